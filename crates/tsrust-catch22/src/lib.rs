@@ -1,0 +1,1 @@
+//! The catch22 time series features.

@@ -1,0 +1,1 @@
+//! Dynamic time warping, exact neighbour search and the global alignment kernel.

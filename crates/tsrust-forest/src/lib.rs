@@ -1,0 +1,1 @@
+//! Random interval forests: TSF, CIF and DrCIF.

@@ -1,0 +1,28 @@
+"""Refusing requests that cannot fit in memory."""
+
+import math
+
+import numpy as np
+
+from tsrust._native import runtime
+from tsrust._typing import Floats
+
+
+class TooLargeError(ValueError, MemoryError):
+    """A request that cannot fit in memory. It is raised before the work starts.
+
+    Examples
+    --------
+    >>> import numpy as np, tsrust
+    >>> tsrust.dtw_matrix(np.zeros((1_000_000, 1)))  # doctest: +IGNORE_EXCEPTION_DETAIL
+    Traceback (most recent call last):
+    TooLargeError: a 1,000,000 x 1,000,000 matrix would take 8.0 TB, ...
+    """
+
+
+def allocate(shape: tuple[int, ...], what: str) -> Floats:
+    """Return an uninitialised array, or refuse it as "a 2 x 3 `what`" with its size."""
+    n_bytes = 8.0 * math.prod(shape)
+    if n_bytes > 1e6:
+        runtime.ensure_fits(n_bytes, f"a {' x '.join(f'{n:,}' for n in shape)} {what}")
+    return np.empty(shape)

@@ -1,0 +1,3 @@
+from . import catch22, data, forest, neighbors, pairwise, runtime
+
+__all__ = ["catch22", "data", "forest", "neighbors", "pairwise", "runtime"]

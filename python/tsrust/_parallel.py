@@ -1,0 +1,74 @@
+"""Where batch work runs: on this machine's threads, or on the cluster that joblib points to."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, NamedTuple, TypeVar
+
+Result = TypeVar("Result")
+
+# More threads than this for each core only cost memory.
+_MAX_THREADS_PER_CORE = 8
+
+
+class Run(NamedTuple):
+    """How the binding runs a call: its threads, and a function told the units done so far."""
+
+    n_threads: int = 1
+    progress: Callable[[int], object] | None = None
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """Return the threads that `n_jobs` stands for."""
+    if n_jobs is None:
+        return _usable_cores()
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
+    if n_jobs < 0:
+        return max(1, _usable_cores() + 1 + int(n_jobs))
+    return 1 if n_jobs == 1 else min(int(n_jobs), _MAX_THREADS_PER_CORE * (os.cpu_count() or 1))
+
+
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(cores or 1, int(cap)) if cap.isdecimal() and int(cap) else cores or 1
+
+
+@contextmanager
+def local_run(total: int, *, unit: str, n_jobs: int | None, verbose: object) -> Iterator[Run]:
+    """Provide this machine's threads, with a progress bar of `total` units if `verbose`."""
+    n_threads = count_threads(n_jobs)
+    if not verbose:
+        yield Run(n_threads)
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(total=total, unit=unit) as bar:
+        yield Run(n_threads, lambda done: bar.update(done - bar.n))
+        bar.update(bar.total - bar.n)
+
+
+def on_cluster() -> bool:
+    """Tell whether `map_ranges` would send its work to other processes."""
+    return False
+
+
+def map_ranges(
+    function: Callable[..., Result],
+    n_items: int,
+    *arguments: Any,
+    unit: str,
+    n_jobs: int | None,
+    verbose: object,
+) -> Iterator[tuple[int, int, Result]]:
+    """Yield ``(start, stop, function(start, stop, run, *arguments))`` over ``range(n_items)``.
+
+    On one machine that is a single call with all the threads. On a cluster it is many calls of
+    one thread each, yielded in order; so `function` must be a module-level function, its arguments
+    must pickle, and an item's result must not depend on the range that it falls in.
+    """
+    with local_run(n_items, unit=unit, n_jobs=n_jobs, verbose=verbose) as run:
+        result = function(0, n_items, run, *arguments)
+    yield 0, n_items, result

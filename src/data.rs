@@ -1,0 +1,4 @@
+//! File parsing and preprocessing.
+
+#[pyo3::pymodule(submodule)]
+pub mod data {}

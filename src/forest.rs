@@ -1,0 +1,4 @@
+//! The interval forests.
+
+#[pyo3::pymodule(submodule)]
+pub mod forest {}

@@ -1,0 +1,22 @@
+//! `tsrust._native`: borrows arrays, detaches from Python, calls a crate and maps its errors.
+//!
+//! The binding makes no decisions. Its stubs are in `python/tsrust/_native/`.
+
+mod arrays;
+mod catch22;
+mod data;
+mod error;
+mod forest;
+mod job;
+mod neighbors;
+mod pairwise;
+mod runtime;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::{
+        catch22::catch22, data::data, forest::forest, neighbors::neighbors, pairwise::pairwise,
+        runtime::runtime,
+    };
+}

@@ -1,0 +1,4 @@
+//! DTW and GAK, for one pair and for matrices.
+
+#[pyo3::pymodule(submodule)]
+pub mod pairwise {}
