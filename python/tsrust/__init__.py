@@ -6,8 +6,55 @@ from typing import TYPE_CHECKING, Any
 from tsrust._native import runtime as _runtime
 
 if TYPE_CHECKING:
-    pass
+    from tsrust import datasets, plot, preprocessing
+    from tsrust._catch22 import catch22
+    from tsrust._catch22_transformer import Catch22
+    from tsrust._config import show_config
+    from tsrust._dtw import dtw, dtw_matrix, dtw_path
+    from tsrust._forest import (
+        CIFClassifier,
+        CIFRegressor,
+        ContinuousIntervalTree,
+        DrCIFClassifier,
+        DrCIFRegressor,
+        TSFClassifier,
+        TSFRegressor,
+    )
+    from tsrust._gak import gak, gak_matrix, gak_sigma
+    from tsrust._knn import KNNClassifier, KNNRegressor
+    from tsrust._layouts import to_collection
+    from tsrust._memory import TooLargeError
+    from tsrust._model_file import load
+    from tsrust._svm import GAKClassifier, GAKRegressor
 
+__all__ = [
+    "CIFClassifier",
+    "CIFRegressor",
+    "Catch22",
+    "ContinuousIntervalTree",
+    "DrCIFClassifier",
+    "DrCIFRegressor",
+    "GAKClassifier",
+    "GAKRegressor",
+    "KNNClassifier",
+    "KNNRegressor",
+    "TSFClassifier",
+    "TSFRegressor",
+    "TooLargeError",
+    "catch22",
+    "datasets",
+    "dtw",
+    "dtw_matrix",
+    "dtw_path",
+    "gak",
+    "gak_matrix",
+    "gak_sigma",
+    "load",
+    "plot",
+    "preprocessing",
+    "show_config",
+    "to_collection",
+]
 __version__: str = _runtime.VERSION
 
 # Names are imported on first use, so that the functions work without importing scikit-learn.
@@ -43,3 +90,7 @@ def __getattr__(name: str) -> Any:
             globals()[name] = getattr(import_module(f"tsrust.{home}"), name)
             return globals()[name]
     raise AttributeError(f"module 'tsrust' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
