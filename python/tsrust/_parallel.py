@@ -1,6 +1,7 @@
-"""Where batch work runs: on this machine's threads, or on the cluster that joblib points to."""
+"""Where batch work runs: on this machine's threads, or on the Dask cluster that joblib points to."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from numbers import Integral
@@ -33,7 +34,16 @@ def count_threads(n_jobs: int | None) -> int:
 def _usable_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cores or 1, int(cap)) if cap.isdecimal() and int(cap) else cores or 1
+    if cap.isdecimal() and int(cap):
+        return min(cores or 1, int(cap))
+    # joblib sets that cap in its worker processes, but cannot in its worker threads.
+    return 1 if getattr(_joblib_backend(), "nesting_level", 0) else cores or 1
+
+
+def _joblib_backend() -> Any:
+    # If joblib was never imported, no backend was chosen, and the import would only cost time.
+    joblib = sys.modules.get("joblib.parallel")
+    return joblib.get_active_backend()[0] if hasattr(joblib, "get_active_backend") else None
 
 
 @contextmanager
@@ -52,7 +62,12 @@ def local_run(total: int, *, unit: str, n_jobs: int | None, verbose: object) -> 
 
 def on_cluster() -> bool:
     """Tell whether `map_ranges` would send its work to other processes."""
-    return False
+    if "distributed" not in sys.modules or not hasattr(_joblib_backend(), "client"):
+        return False
+    from tsrust._dask import inside_worker
+
+    # A search or cross-validation that runs on the cluster has filled it already.
+    return not inside_worker()
 
 
 def map_ranges(
@@ -70,5 +85,14 @@ def map_ranges(
     must pickle, and an item's result must not depend on the range that it falls in.
     """
     with local_run(n_items, unit=unit, n_jobs=n_jobs, verbose=verbose) as run:
+        if n_items > 1 and on_cluster():
+            from tsrust._dask import map_on_cluster
+
+            client = _joblib_backend().client
+            for start, stop, result in map_on_cluster(client, function, n_items, arguments):
+                if run.progress:
+                    run.progress(stop)
+                yield start, stop, result
+            return
         result = function(0, n_items, run, *arguments)
     yield 0, n_items, result
