@@ -3,6 +3,7 @@
 //! The binding makes no decisions. Its stubs are in `python/tsrust/_native/`.
 
 mod arrays;
+mod band;
 mod catch22;
 mod data;
 mod error;

@@ -1,0 +1,27 @@
+//! The ways in which a distance, a kernel or a search can be refused.
+
+/// Bad input, or a job that could not finish.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages document the fields")]
+pub enum Error {
+    #[error("{0}")]
+    Core(#[from] tsrust_core::Error),
+    #[error("window must be a fraction from 0 to 1, not {window}")]
+    BadWindow { window: f64 },
+    #[error(
+        "a distance between series with values on the scale of {largest:.0e} is out of the range \
+         of float64; rescale the data"
+    )]
+    OutOfScale { largest: f64 },
+}
+
+impl Error {
+    /// Checks that series with `found` channels can be compared with series with `expected`.
+    pub(crate) fn check_channels(expected: usize, found: usize) -> Result<(), Self> {
+        if expected == found {
+            Ok(())
+        } else {
+            Err(tsrust_core::Error::ChannelMismatch { expected, found }.into())
+        }
+    }
+}
