@@ -1,0 +1,150 @@
+//! Growing a tree, depth first.
+
+use std::ops::Range;
+
+use tsrust_core::Rng;
+
+use super::columns::{SlotOrder, SortedColumns};
+use super::criterion::{Criterion, Summary};
+use super::entropy::{Entropy, WeightedEntropy};
+use super::grid::Grids;
+use super::targets::Kind;
+use super::variance::Variance;
+use super::{Matrix, Node, Splitter, Targets, Tree, midpoints};
+use crate::Error;
+use crate::pace::Pace;
+
+/// Thresholds are raised by this share of their spacing. Whole-number data often falls exactly on
+/// one, and must go left in any unit, however the threshold was rounded.
+pub(super) const NUDGE: f64 = 1e-9;
+
+/// The node that a splitter is asked to cut.
+#[derive(Clone, Copy)]
+pub(super) struct Search<'a> {
+    pub matrix: Matrix<'a>,
+    pub sorted: &'a SortedColumns,
+    pub node: &'a Range<usize>,
+    pub summary: Summary,
+}
+
+/// The working memory for growing, which one thread reuses from tree to tree.
+#[derive(Default)]
+pub(crate) struct Grower {
+    sorted: SortedColumns,
+    entropy_table: Vec<f64>,
+}
+
+impl Grower {
+    /// Grows a tree on `cases`, which may repeat and must all have weight.
+    pub fn grow(
+        &mut self,
+        matrix: Matrix<'_>,
+        targets: &Targets,
+        cases: &[u32],
+        splitter: Splitter,
+        seed: u64,
+        pace: &mut Pace<'_>,
+    ) -> Result<Tree, Error> {
+        self.sorted.sort(matrix, cases, pace)?;
+        let (n_columns, n_outputs) = (matrix.n_columns(), targets.n_outputs());
+        let tree = Tree { nodes: vec![Node::default()], outputs: Vec::new(), n_columns, n_outputs };
+        let growth = Growth { tree, matrix, sorted: &mut self.sorted, splitter, seed };
+        match &targets.kind {
+            Kind::Classes { labels, .. } if targets.is_even => {
+                let table = &mut self.entropy_table;
+                growth.run(Entropy::new(labels, n_outputs, cases.len(), table), pace)
+            }
+            Kind::Classes { labels, .. } => {
+                growth.run(WeightedEntropy::new(labels, n_outputs, &targets.weights), pace)
+            }
+            Kind::Values { values, unit } => {
+                growth.run(Variance::new(values, *unit, &targets.weights), pace)
+            }
+        }
+    }
+}
+
+/// A tree while it grows.
+struct Growth<'a> {
+    tree: Tree,
+    matrix: Matrix<'a>,
+    sorted: &'a mut SortedColumns,
+    splitter: Splitter,
+    seed: u64,
+}
+
+impl Growth<'_> {
+    fn run(mut self, mut criterion: impl Criterion, pace: &mut Pace<'_>) -> Result<Tree, Error> {
+        let (mut grids, max_depth, n_branches) = match self.splitter {
+            Splitter::Midpoints => (None, usize::MAX, 2),
+            Splitter::Grid { n_thresholds, max_depth } => {
+                let grids = Grids::new(self.matrix, self.sorted, n_thresholds, criterion.clone());
+                (Some(grids), max_depth, 3)
+            }
+        };
+        let mut order = SlotOrder::default();
+        let mut waiting = vec![(0, 0..self.sorted.cases.len(), 0)];
+        while let Some((index, node, depth)) = waiting.pop() {
+            let summary = criterion.open(&self.sorted.cases[node.clone()]);
+            let search = Search { matrix: self.matrix, sorted: self.sorted, node: &node, summary };
+            let cut = if summary.is_pure || depth >= max_depth {
+                None
+            } else {
+                // A stream for each node keeps the tree the same however early a search stops.
+                let slots =
+                    order.draw(self.sorted.columns.len(), Rng::new(self.seed, index as u64));
+                match &mut grids {
+                    None => midpoints::best_cut(search, slots, &mut criterion, pace)?,
+                    Some(grids) => grids.best_cut(search, slots, &mut criterion, pace)?,
+                }
+            };
+            let Some(cut) = cut else {
+                self.make_leaf(index, &criterion);
+                continue;
+            };
+            let gain = criterion.in_user_units((cut.gain / summary.weight).max(0.0));
+            let children = self.make_split(
+                index,
+                self.sorted.columns[cut.slot],
+                cut.threshold,
+                gain,
+                n_branches,
+            );
+            let branches = self.sorted.divide_cases(&node, cut);
+            self.sorted.divide_columns(&node, cut, pace)?;
+            for (child, cases) in children.zip(branches) {
+                match cases.is_empty() {
+                    // The criterion is still on the parent, whose prediction an empty branch takes.
+                    true => self.make_leaf(child, &criterion),
+                    false => waiting.push((child, cases, depth + 1)),
+                }
+            }
+        }
+        self.tree.nodes.shrink_to_fit();
+        self.tree.outputs.shrink_to_fit();
+        Ok(self.tree)
+    }
+
+    fn make_leaf(&mut self, index: usize, criterion: &impl Criterion) {
+        let start = self.tree.outputs.len() as u32;
+        criterion.predict(&mut self.tree.outputs);
+        let end = self.tree.outputs.len() as u32;
+        self.tree.nodes[index] = Node { column: Node::LEAF, start, end, ..Node::default() };
+    }
+
+    /// Returns the places of the children, which are still to be filled.
+    fn make_split(
+        &mut self,
+        index: usize,
+        column: usize,
+        threshold: f64,
+        gain: f64,
+        n_branches: usize,
+    ) -> Range<usize> {
+        let children = self.tree.nodes.len()..self.tree.nodes.len() + n_branches;
+        let (start, end) = (children.start as u32, children.end as u32);
+        self.tree.nodes.resize(children.end, Node::default());
+        self.tree.nodes[index] = Node { column: column as u32, start, end, threshold, gain };
+        children
+    }
+}

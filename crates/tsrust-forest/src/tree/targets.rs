@@ -1,0 +1,121 @@
+//! What a tree learns to predict.
+
+use tsrust_core::signal::power_of_two_near;
+
+use super::{Node, Output};
+use crate::Error;
+use crate::error::{check_count, check_match};
+
+/// Weights further than this below the largest count as zero, so that products of two stay normal.
+const LEAST_WEIGHT: f64 = 1e-150;
+
+#[derive(Debug, Clone)]
+pub(super) enum Kind {
+    Classes {
+        labels: Vec<u32>,
+        n_classes: usize,
+    },
+    /// `values` are in multiples of `unit`, which keeps their squares in range.
+    Values {
+        values: Vec<f64>,
+        unit: f64,
+    },
+}
+
+/// The class or the target value of each training case, and its weight.
+#[derive(Debug, Clone)]
+pub struct Targets {
+    pub(super) kind: Kind,
+    pub(super) weights: Vec<f64>,
+    /// Whether all weights that are not zero are the same.
+    pub(super) is_even: bool,
+    weighty_cases: Vec<u32>,
+}
+
+impl Targets {
+    /// Class labels, from 0 up to `n_classes`.
+    ///
+    /// # Errors
+    /// If there is no case, or a label is out of range.
+    pub fn classes(labels: Vec<u32>, n_classes: usize) -> Result<Self, Error> {
+        check_count("classes", n_classes)?;
+        match labels.iter().position(|&label| label as usize >= n_classes) {
+            Some(case) => Err(Error::BadTarget { case }),
+            None => Self::unweighted(labels.len(), Kind::Classes { labels, n_classes }),
+        }
+    }
+
+    /// Regression targets.
+    ///
+    /// # Errors
+    /// If there is no case, or a target is NaN or infinite.
+    pub fn values(mut values: Vec<f64>) -> Result<Self, Error> {
+        if let Some(case) = values.iter().position(|value| !value.is_finite()) {
+            return Err(Error::BadTarget { case });
+        }
+        let unit = bring_near_one(&mut values);
+        Self::unweighted(values.len(), Kind::Values { values, unit })
+    }
+
+    /// Gives each case a weight. A weight of 2 counts as two copies, and one of 0 as none.
+    ///
+    /// # Errors
+    /// If there is not one for each case, one is negative or not finite, or all are zero.
+    pub fn weighted(self, mut weights: Vec<f64>) -> Result<Self, Error> {
+        check_match("weights", self.n_cases(), weights.len())?;
+        let are_valid = weights.iter().all(|weight| (0.0..f64::INFINITY).contains(weight));
+        bring_near_one(&mut weights);
+        let weighty = (0..).zip(&weights).filter(|&(_, &weight)| weight > LEAST_WEIGHT);
+        let weighty_cases: Vec<u32> = weighty.map(|(case, _)| case).collect();
+        let &first = weighty_cases.first().filter(|_| are_valid).ok_or(Error::BadWeights)?;
+        let is_even =
+            weighty_cases.iter().all(|&case| weights[case as usize] == weights[first as usize]);
+        Ok(Self { weights, is_even, weighty_cases, ..self })
+    }
+
+    /// The number of cases.
+    pub fn n_cases(&self) -> usize {
+        self.weights.len()
+    }
+
+    /// The number of classes, or 1 in regression.
+    pub fn n_outputs(&self) -> usize {
+        match self.kind {
+            Kind::Classes { n_classes, .. } => n_classes,
+            Kind::Values { .. } => 1,
+        }
+    }
+
+    /// The cases whose weight is not zero.
+    pub(crate) fn weighty_cases(&self) -> &[u32] {
+        &self.weighty_cases
+    }
+
+    /// The bytes of a tree with one leaf for each distinct target, which is the least that a tree
+    /// with pure leaves can have.
+    pub(crate) fn least_tree_size(&self) -> usize {
+        let n_leaves = match &self.kind {
+            Kind::Classes { n_classes, .. } => *n_classes,
+            Kind::Values { values, .. } => {
+                let mut distinct = values.clone();
+                distinct.sort_unstable_by(f64::total_cmp);
+                distinct.dedup();
+                distinct.len()
+            }
+        };
+        n_leaves * (2 * size_of::<Node>() + size_of::<Output>())
+    }
+
+    fn unweighted(n_cases: usize, kind: Kind) -> Result<Self, Error> {
+        check_count("cases", n_cases)?;
+        let weighty_cases = (0..n_cases as u32).collect();
+        Ok(Self { kind, weights: vec![1.0; n_cases], is_even: true, weighty_cases })
+    }
+}
+
+/// Divides `values` by a power of two near the largest of them, and returns it.
+fn bring_near_one(values: &mut [f64]) -> f64 {
+    let unit = power_of_two_near(values.iter().fold(0.0, |largest, v| v.abs().max(largest)));
+    values.iter_mut().for_each(|value| *value /= unit);
+    unit
+}

@@ -1,0 +1,182 @@
+//! The representations of a series that intervals are drawn from.
+
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use tsrust_core::memory::{Bytes, ensure_fits};
+use tsrust_core::signal::{Periodogram, differences, resample};
+use tsrust_core::{Collection, Job, dispatch};
+
+use crate::Error;
+use crate::error::{check_count, check_match};
+use crate::measure::Workspace;
+
+/// Leaves room for a slope's sum over the periodogram of the longest series.
+const LARGEST_VALUE: f64 = 1e275;
+
+/// Views are computed in tasks of about this many values, so that a task outlasts its hand-off.
+const VALUES_PER_TASK: usize = 1 << 15;
+
+/// One representation of each channel.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum View {
+    /// The values as given.
+    Base,
+    /// The steps from each point to the next.
+    Differences,
+    /// The magnitudes of the Fourier transform.
+    Periodogram,
+}
+
+impl View {
+    /// The length of this view of a series.
+    pub fn length(self, n_timepoints: usize) -> usize {
+        match self {
+            Self::Base => n_timepoints,
+            Self::Differences => n_timepoints.saturating_sub(1),
+            Self::Periodogram => Periodogram::n_bins(n_timepoints),
+        }
+    }
+
+    fn compute(self, channel: &[f64], out: &mut [f64], workspace: &mut Workspace) {
+        match self {
+            Self::Base => out.copy_from_slice(channel),
+            Self::Differences => differences(channel, out),
+            Self::Periodogram => workspace.periodogram().compute(channel, out),
+        }
+    }
+}
+
+impl FromStr for View {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name {
+            "base" => Ok(Self::Base),
+            "differences" => Ok(Self::Differences),
+            "periodogram" => Ok(Self::Periodogram),
+            _ => Err(Error::UnknownName { kind: "view", name: name.to_owned() }),
+        }
+    }
+}
+
+/// How a forest sees its series: at one length, through its views.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Layout {
+    pub(crate) n_channels: usize,
+    pub(crate) n_timepoints: usize,
+    pub(crate) views: Vec<View>,
+    pub(crate) length_is_feature: bool,
+}
+
+impl Layout {
+    /// Series of any other length are resampled to `n_timepoints`. With `length_is_feature`,
+    /// their own length is every tree's last column.
+    ///
+    /// # Errors
+    /// If a count is zero, or beyond 32 bits.
+    pub fn new(
+        n_channels: usize,
+        n_timepoints: usize,
+        views: Vec<View>,
+        length_is_feature: bool,
+    ) -> Result<Self, Error> {
+        check_count("channels", n_channels)?;
+        check_count("time points", n_timepoints)?;
+        check_count("views", views.len())?;
+        Ok(Self { n_channels, n_timepoints, views, length_is_feature })
+    }
+
+    /// The length of each view.
+    pub fn view_lengths(&self) -> impl Iterator<Item = usize> {
+        self.views.iter().map(|view| view.length(self.n_timepoints))
+    }
+
+    /// Each view of `series`, as a C-order `(n_cases, n_channels, length)` array.
+    ///
+    /// # Errors
+    /// If the channels differ from the layout's, the values are so large that sums of them would
+    /// overflow, the views do not fit in memory, or the job is cancelled.
+    pub fn representations(
+        &self,
+        series: Collection<'_>,
+        job: &Job<'_>,
+    ) -> Result<Vec<Vec<f64>>, Error> {
+        let views = Views::new(self, series, job)?.views;
+        Ok(views.into_iter().map(|view| view.values.into_owned()).collect())
+    }
+
+    /// The number of values in all views of one case.
+    pub(crate) fn values_per_case(&self) -> usize {
+        self.n_channels.saturating_mul(self.view_lengths().sum::<usize>().max(1))
+    }
+}
+
+/// All views of some cases.
+pub(crate) struct Views<'a> {
+    pub series: Collection<'a>,
+    pub views: Vec<ViewValues<'a>>,
+}
+
+/// One view of some cases, as a C-order `(n_cases, n_channels, length)` array.
+pub(crate) struct ViewValues<'a> {
+    pub values: Cow<'a, [f64]>,
+    pub n_channels: usize,
+    pub length: usize,
+}
+
+impl<'a> Views<'a> {
+    pub fn new(layout: &Layout, series: Collection<'a>, job: &Job<'_>) -> Result<Self, Error> {
+        check_match("channels", layout.n_channels, series.n_channels())?;
+        check_count("cases", series.n_cases())?;
+        check_scale(series.values())?;
+        let has_the_length = series.common_length() == Some(layout.n_timepoints);
+        let views = layout.views.iter().map(|&view| {
+            let values = match view {
+                View::Base if has_the_length => Cow::Borrowed(series.values()),
+                _ => Cow::Owned(compute(view, layout.n_timepoints, series, job)?),
+            };
+            let length = view.length(layout.n_timepoints);
+            Ok(ViewValues { values, n_channels: layout.n_channels, length })
+        });
+        Ok(Self { series, views: views.collect::<Result<_, Error>>()? })
+    }
+}
+
+fn check_scale(values: &[f64]) -> Result<(), Error> {
+    if dispatch!(_ => values.iter().fold(true, |ok, value| ok & (value.abs() <= LARGEST_VALUE))) {
+        return Ok(());
+    }
+    let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
+    Err(Error::ScaleTooLarge { largest, limit: LARGEST_VALUE })
+}
+
+fn compute(
+    view: View,
+    n_timepoints: usize,
+    series: Collection<'_>,
+    job: &Job<'_>,
+) -> Result<Vec<f64>, Error> {
+    let (n_cases, n_channels) = (series.n_cases(), series.n_channels());
+    let length = view.length(n_timepoints);
+    if length == 0 {
+        return Ok(Vec::new());
+    }
+    ensure_fits(Bytes::of::<f64>(&[n_cases + 4, n_channels, length]), || {
+        format!("a view of {n_cases} series of {n_channels} x {length} points")
+    })?;
+    let mut values = vec![0.0; n_cases * n_channels * length];
+    let rows_per_task = VALUES_PER_TASK.div_ceil(length);
+    job.for_each(
+        values.chunks_mut(rows_per_task * length).enumerate(),
+        || (Workspace::borrow(n_timepoints), vec![0.0; n_timepoints]),
+        |(workspace, resampled), (task, rows)| {
+            for (row, out) in (task * rows_per_task..).zip(rows.chunks_exact_mut(length)) {
+                resample(series.series(row / n_channels).channel(row % n_channels), resampled);
+                view.compute(resampled, out, workspace);
+            }
+            Ok::<_, Error>(())
+        },
+    )?;
+    Ok(values)
+}
