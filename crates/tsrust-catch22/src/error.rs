@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-use crate::Feature;
+use crate::{Extractor, Feature};
 
 /// Bad input, or a job that could not finish.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -13,4 +13,10 @@ pub enum Error {
         Feature::CATCH24.map(Feature::short_name).join(", ")
     )]
     UnknownFeature { name: String },
+    #[error("features is empty: name at least one")]
+    NoFeatures,
+    #[error("the table has room for {found} values, not {expected}")]
+    WrongTableSize { expected: usize, found: usize },
+    #[error("catch22 takes series of up to {} points, not {n_timepoints}", Extractor::LONGEST)]
+    TooLong { n_timepoints: usize },
 }

@@ -1,6 +1,12 @@
 //! Features on demand, for a block of series or for one.
 
-use crate::Feature;
+use fearless_simd::f64x8;
+use tsrust_core::dispatch;
+
+use crate::rows::Rows;
+use crate::shared::{Memory, Shared};
+use crate::vector::{LaneSet, Scalar, Vector};
+use crate::{Feature, families};
 
 /// The number of series in a block.
 pub const LANES: usize = 8;
@@ -23,9 +29,15 @@ pub type Lanes = [f64; LANES];
 /// # let _ = (runs, medians);
 /// ```
 #[derive(Default)]
-pub struct Extractor {}
+pub struct Extractor {
+    // Made on first use, so that an extractor is cheap to make and to move.
+    memory: Option<Box<Memory>>,
+}
 
 impl Extractor {
+    /// The most points that a series may have: sums of four positions are counted in 32 bits.
+    pub const LONGEST: usize = 1_000_000_000;
+
     /// Starts on up to [`LANES`] series of one length: `rows[t][lane]`. Loading computes nothing.
     ///
     /// Only the first `n_live` lanes count. The others may hold any finite values, and their
@@ -34,8 +46,7 @@ impl Extractor {
     /// # Panics
     /// If `rows` is empty, or `n_live` is not from 1 to [`LANES`].
     pub fn load<'a>(&'a mut self, rows: &'a [Lanes], n_live: usize) -> Block<'a> {
-        assert!(!rows.is_empty() && (1..=LANES).contains(&n_live));
-        Block { values: rows.as_flattened(), width: LANES }
+        self.start(rows.as_flattened(), rows.len(), n_live)
     }
 
     /// Starts on one series, which takes lane 0. Its results have the same bits as in any lane
@@ -44,8 +55,15 @@ impl Extractor {
     /// # Panics
     /// If `series` is empty.
     pub fn load_one<'a>(&'a mut self, series: &'a [f64]) -> Block<'a> {
-        assert!(!series.is_empty());
-        Block { values: series, width: 1 }
+        self.start(series, series.len(), 1)
+    }
+
+    fn start<'a>(&'a mut self, values: &'a [f64], n_timepoints: usize, n_live: usize) -> Block<'a> {
+        assert!((1..=Self::LONGEST).contains(&n_timepoints) && (1..=LANES).contains(&n_live));
+        let memory = self.memory.get_or_insert_default();
+        memory.forget();
+        let live = LaneSet(u8::MAX >> (LANES - n_live));
+        Block { values, n_timepoints, live, memory }
     }
 }
 
@@ -55,20 +73,39 @@ impl Extractor {
 /// The values must be finite. Others give meaningless results.
 pub struct Block<'a> {
     values: &'a [f64],
-    width: usize,
+    n_timepoints: usize,
+    live: LaneSet,
+    memory: &'a mut Memory,
+}
+
+/// Evaluates an expression on the block's intermediates, for its width and the instruction set.
+macro_rules! with_shared {
+    ($block:expr, $shared:ident => $body:expr) => {
+        if $block.values.len() == $block.n_timepoints {
+            dispatch!(simd => {
+                let $shared = &mut $block.shared::<Scalar<_>>(simd);
+                $body
+            })
+        } else {
+            dispatch!(simd => {
+                let $shared = &mut $block.shared::<f64x8<_>>(simd);
+                $body
+            })
+        }
+    };
 }
 
 impl Block<'_> {
     /// One feature of each series, with [`Feature::mask`] where it is undefined. All are finite,
     /// except that [`Feature::Std`] is NaN for one point.
     pub fn feature(&mut self, feature: Feature) -> Lanes {
-        let mask = feature.mask(self.values.len() / self.width);
+        let mask = feature.mask(self.n_timepoints);
         self.unmasked(feature).map(|value| if value.is_nan() { mask } else { value })
     }
 
     /// One feature of each series, with NaN where it is undefined.
-    pub fn unmasked(&mut self, _feature: Feature) -> Lanes {
-        [f64::NAN; LANES]
+    pub fn unmasked(&mut self, feature: Feature) -> Lanes {
+        with_shared!(self, shared => families::compute(shared, feature).to_lanes())
     }
 
     /// The value that has `rank` others before it when each series, as loaded, is sorted upwards.
@@ -77,15 +114,21 @@ impl Block<'_> {
     /// # Panics
     /// If `rank` is not below the length.
     pub fn ranked(&mut self, rank: usize) -> Lanes {
-        std::array::from_fn(|lane| {
-            let series = self.values.iter().skip(lane % self.width).step_by(self.width);
-            let mut series: Vec<f64> = series.copied().collect();
-            *series.select_nth_unstable_by(rank, f64::total_cmp).1
-        })
+        assert!(rank < self.n_timepoints);
+        with_shared!(self, shared => shared.ranked(rank).to_lanes())
     }
 
     /// The least and the greatest value of each series, without a sort.
     pub fn extremes(&mut self) -> (Lanes, Lanes) {
-        (self.ranked(0), self.ranked(self.values.len() / self.width - 1))
+        with_shared!(self, shared => {
+            let (low, high) = shared.extremes();
+            (low.to_lanes(), high.to_lanes())
+        })
+    }
+
+    #[inline(always)]
+    fn shared<V: Vector>(&mut self, simd: V::Simd) -> Shared<'_, V> {
+        let raw = Rows::new(simd, V::as_rows(self.values));
+        Shared { simd, raw, live: self.live, memory: self.memory }
     }
 }

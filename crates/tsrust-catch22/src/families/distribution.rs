@@ -1,0 +1,43 @@
+//! Histograms of the z-scores, and their modes.
+
+use crate::shared::Shared;
+use crate::vector::Vector;
+
+/// Edges are lowered by this share of a bin, so that rounding cannot decide the bin of data that
+/// lie on a grid. The last edge is raised by as much.
+pub(super) const EDGE_SHIFT: f64 = 1e-6;
+
+/// The lower edges of `BINS` equal bins over the z-scores, and the upper edge of the last.
+#[inline(always)]
+pub(super) fn edges<V: Vector, const BINS: usize>(shared: &Shared<'_, V>) -> ([V; BINS], V) {
+    let (low, high) = shared.z_extremes();
+    let width = (high - low) / BINS as f64;
+    let mut edges = [low; BINS];
+    for (bin, edge) in edges.iter_mut().enumerate() {
+        *edge = low + width * bin as f64 - width * EDGE_SHIFT;
+    }
+    (edges, high + width * EDGE_SHIFT)
+}
+
+/// `mode_5` and `mode_10`: the mean of the centres of the fullest bins.
+#[inline(always)]
+pub(super) fn mode<V: Vector, const BINS: usize>(shared: &Shared<'_, V>) -> V {
+    let (edges, top) = edges::<V, BINS>(shared);
+    let zero = shared.splat(0.0);
+    let mut below = [zero; BINS];
+    for value in shared.z() {
+        for bin in 1..BINS {
+            below[bin] = below[bin].count(value.lt(edges[bin]));
+        }
+    }
+    let (mut fullest, mut centres, mut n_fullest) = (zero, zero, zero);
+    let (mut upper_edge, mut below_upper) = (top, shared.splat(shared.len() as f64));
+    for bin in (0..BINS).rev() {
+        let count = below_upper - below[bin];
+        let (record, level) = (count.gt(fullest), count.ge(fullest));
+        centres = centres.unless(record, 0.0) + ((edges[bin] + upper_edge) * 0.5).when(level, 0.0);
+        n_fullest = n_fullest.unless(record, 0.0).count(level);
+        (fullest, upper_edge, below_upper) = (fullest.max(count), edges[bin], below[bin]);
+    }
+    centres / n_fullest
+}

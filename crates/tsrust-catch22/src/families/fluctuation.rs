@@ -1,0 +1,186 @@
+//! Fluctuation analysis: where the growth of a walk's detrended spread with the window changes.
+//!
+//! Each window's line is fitted from its own points. Running sums would be a little faster, but
+//! they cancel badly on long smooth series.
+
+use crate::cache::LengthCache;
+use crate::logarithm::ln;
+use crate::rows::Rows;
+use crate::shared::Shared;
+use crate::vector::Vector;
+
+const MOST_SCALES: usize = 50;
+const FEWEST_SCALES: usize = 16;
+const SMALLEST_WINDOW: usize = 5;
+
+pub(super) type ScaleCache = LengthCache<Vec<Scale>, 1024>;
+
+pub(super) struct Scale {
+    window: usize,
+    log_window: f64,
+}
+
+/// `rs_range`: the spread of a window is the range of its residuals.
+#[inline(always)]
+pub(super) fn rescaled_range<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+    change_of_scaling::<V, true>(shared)
+}
+
+/// `dfa`: the spread is the root mean square of the residuals, and every other point is dropped.
+#[inline(always)]
+pub(super) fn detrended<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+    change_of_scaling::<V, false>(shared)
+}
+
+#[inline(always)]
+fn change_of_scaling<V: Vector, const RANGES: bool>(shared: &mut Shared<'_, V>) -> V {
+    let (simd, zero, stride) = (shared.simd, shared.splat(0.0), if RANGES { 1 } else { 2 });
+    let (length, memory) = (shared.len().div_ceil(stride), &mut *shared.memory);
+    let scales = memory.workspaces.scales.get(length / 2, scales_up_to);
+    if scales.len() < FEWEST_SCALES {
+        return V::splat(simd, f64::NAN);
+    }
+    let (z, mut sum) = (memory.z.rows::<V>(simd), zero);
+    for (t, row) in memory.spare.reset::<V>(length).iter_mut().enumerate() {
+        sum += z.at(t * stride);
+        *row = sum.to_row();
+    }
+    let walk = memory.spare.rows::<V>(simd);
+    let mut spreads = [zero; MOST_SCALES];
+    for (spread, scale) in spreads.iter_mut().zip(scales) {
+        *spread = mean_square_spread::<V, RANGES>(walk, scale.window);
+    }
+    best_break(scales, &mut spreads[..scales.len()])
+}
+
+/// Distinct window sizes, evenly spaced in the logarithm.
+fn scales_up_to(largest: usize) -> Vec<Scale> {
+    if largest < SMALLEST_WINDOW {
+        return Vec::new();
+    }
+    let (first, last) = ((SMALLEST_WINDOW as f64).ln(), (largest as f64).ln());
+    let step = (last - first) / (MOST_SCALES - 1) as f64;
+    let mut windows: Vec<f64> =
+        (0..MOST_SCALES).map(|i| (first + i as f64 * step).exp().round()).collect();
+    windows.dedup();
+    windows
+        .iter()
+        .map(|&window| Scale { window: window as usize, log_window: window.ln() })
+        .collect()
+}
+
+/// Points are taken in pairs that mirror each other about the window's centre, which halves the
+/// multiplications and the chains of additions.
+#[inline(always)]
+fn mean_square_spread<V: Vector, const RANGES: bool>(walk: Rows<'_, V>, size: usize) -> V {
+    let (zero, points) = (walk.splat(0.0), size as f64);
+    let (half, reach) = (size / 2, walk.splat((points - 1.0) / 2.0));
+    let (per_point, per_moment) = (1.0 / points, 12.0 / (points * (points * points - 1.0)));
+    let (mut total, mut n_windows, mut rest) = (zero, 0.0, walk);
+    while rest.len() >= size {
+        let window = rest.before(size);
+        let (early, late, middle) =
+            (window.before(half), window.after(size - half), window.at(half));
+        let (mut moment, mut sum, mut arm) =
+            (zero, if size % 2 == 1 { middle } else { zero }, reach);
+        for (a, b) in early.zip(late.rev()) {
+            (moment, sum, arm) = (moment + (b - a) * arm, sum + (a + b), arm - 1.0);
+        }
+        let (slope, mean) = (moment * per_moment, sum * per_point);
+        let mut rise = slope * reach;
+        if RANGES {
+            let start = if size % 2 == 1 { middle } else { window.at(0) + rise };
+            let (mut low, mut high) = (start, start);
+            for (a, b) in early.zip(late.rev()) {
+                let (a, b) = (a + rise, b - rise);
+                (low, high, rise) = (low.min(a.min(b)), high.max(a.max(b)), rise - slope);
+            }
+            total += (high - low).square();
+        } else {
+            let mut squares = if size % 2 == 1 { (middle - mean).square() } else { zero };
+            for (a, b) in early.zip(late.rev()) {
+                squares += (a - mean + rise).square() + (b - mean - rise).square();
+                rise = rise - slope;
+            }
+            total += squares * per_point;
+        }
+        (rest, n_windows) = (rest.after(size), n_windows + 1.0);
+    }
+    total * (1.0 / n_windows)
+}
+
+/// The share of the scales up to the point at which two lines, on logarithmic axes, fit best.
+#[inline(always)]
+fn best_break<V: Vector>(scales: &[Scale], spreads: &mut [V]) -> V {
+    let (simd, n_scales) = (spreads[0].simd(), scales.len());
+    let fewest = ((n_scales + 2) / 4).max(8);
+    let vanishes = spreads
+        .iter()
+        .fold(
+            spreads[0],
+            #[inline(always)]
+            |least, &spread| least.min(spread),
+        )
+        .lt(f64::MIN_POSITIVE);
+    for spread in spreads.iter_mut() {
+        *spread = ln(*spread);
+    }
+    // Measuring from the middle keeps the sums of squares small.
+    let origin = (scales[n_scales / 2].log_window, spreads[n_scales / 2]);
+    let mut costs = [V::splat(simd, 0.0); MOST_SCALES];
+    let breaks = fewest - 1..n_scales - fewest;
+    let (mut left, mut right) = (LineFit::new(origin), LineFit::new(origin));
+    for i in 0..breaks.end {
+        left.add(scales[i].log_window, spreads[i]);
+        if i >= breaks.start {
+            costs[i] = left.squared_error();
+        }
+    }
+    let mut least = V::splat(simd, f64::INFINITY);
+    for i in (breaks.start..n_scales).rev() {
+        right.add(scales[i].log_window, spreads[i]);
+        if i < breaks.end {
+            costs[i] += right.squared_error();
+            least = least.min(costs[i]);
+        }
+    }
+    let (good_enough, mut best) = (least.max(0.0) * (1.0 + 1e-9), V::splat(simd, fewest as f64));
+    for i in breaks.rev() {
+        best = best.unless(costs[i].le(good_enough) & !vanishes, (i + 1) as f64);
+    }
+    best / n_scales as f64
+}
+
+/// The sums of a least-squares line, with the same abscissae in every lane.
+struct LineFit<V> {
+    origin: (f64, V),
+    count: f64,
+    x: f64,
+    xx: f64,
+    y: V,
+    xy: V,
+    yy: V,
+}
+
+impl<V: Vector> LineFit<V> {
+    #[inline(always)]
+    fn new(origin: (f64, V)) -> Self {
+        let zero = V::splat(origin.1.simd(), 0.0);
+        Self { origin, count: 0.0, x: 0.0, xx: 0.0, y: zero, xy: zero, yy: zero }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, x: f64, y: V) {
+        let (x, y) = (x - self.origin.0, y - self.origin.1);
+        (self.count, self.x, self.xx) = (self.count + 1.0, self.x + x, self.xx + x * x);
+        (self.y, self.xy, self.yy) = (self.y + y, self.xy + y * x, self.yy + y * y);
+    }
+
+    #[inline(always)]
+    fn squared_error(&self) -> V {
+        let per_point = 1.0 / self.count;
+        let (mean_x, per_spread) =
+            (self.x * per_point, 1.0 / (self.xx - self.x * self.x * per_point));
+        self.yy - self.y.square() * per_point - (self.xy - self.y * mean_x).square() * per_spread
+    }
+}

@@ -1,0 +1,74 @@
+//! The features, one file to a family.
+//!
+//! Each takes the shared intermediates of at least two points, with the z-scores prepared, and
+//! returns NaN where it is undefined. What it returns for a constant series is not used.
+
+mod autocorrelation;
+mod distribution;
+mod embedding;
+mod fluctuation;
+mod outliers;
+mod periodicity;
+mod spectrum;
+mod steps;
+mod symbols;
+mod transitions;
+
+use crate::Feature;
+use crate::rows::Buffer;
+use crate::shared::Shared;
+use crate::vector::{Mask, Vector, kernel};
+
+/// The memory and tables that belong to one family.
+#[derive(Default)]
+pub(crate) struct Workspaces {
+    filters: transitions::Filters,
+    histogram: Buffer,
+    outliers: outliers::Workspace,
+    power: spectrum::Power,
+    scales: fluctuation::ScaleCache,
+    splines: periodicity::SplineCache,
+}
+
+#[inline(always)]
+pub(crate) fn compute<V: Vector>(shared: &mut Shared<'_, V>, feature: Feature) -> V {
+    // Each arm is compiled apart, which keeps the build short and the stack frames small.
+    macro_rules! on_z_scores {
+        ($body:expr) => {{
+            shared.prepare_z();
+            let (undefined, varying) = (shared.splat(f64::NAN), shared.varying());
+            if varying.any() {
+                kernel!(shared.simd, $body).when(varying, undefined)
+            } else {
+                undefined
+            }
+        }};
+    }
+    match feature {
+        Feature::Mode5 => on_z_scores!(distribution::mode::<V, 5>(shared)),
+        Feature::Mode10 => on_z_scores!(distribution::mode::<V, 10>(shared)),
+        Feature::OutlierTimingPos | Feature::OutlierTimingNeg => {
+            on_z_scores!(outliers::timing(shared, feature == Feature::OutlierTimingPos))
+        }
+        Feature::AcfTimescale => on_z_scores!(autocorrelation::timescale(shared)),
+        Feature::AcfFirstMin => on_z_scores!(autocorrelation::first_minimum(shared)),
+        Feature::LowFreqPower => on_z_scores!(spectrum::low_frequency_power(shared)),
+        Feature::MedianFreq => on_z_scores!(spectrum::median_frequency(shared)),
+        Feature::ForecastError => on_z_scores!(steps::forecast_error(shared.z())),
+        Feature::WhitenTimescale => on_z_scores!(autocorrelation::whiten_timescale(shared)),
+        Feature::HighFluctuation => on_z_scores!(steps::high_fluctuation(shared.z())),
+        Feature::StretchHigh => on_z_scores!(steps::stretch_high(shared.z(), shared.z_mean())),
+        Feature::StretchDecreasing => on_z_scores!(steps::stretch_decreasing(shared.z())),
+        Feature::EntropyPairs => on_z_scores!(symbols::entropy_pairs(shared)),
+        Feature::Ami2 => on_z_scores!(symbols::ami2(shared)),
+        Feature::Trev => on_z_scores!(steps::trev(shared.z())),
+        Feature::AmiTimescale => on_z_scores!(autocorrelation::ami_timescale(shared)),
+        Feature::TransitionVariance => on_z_scores!(transitions::variance(shared)),
+        Feature::Periodicity => on_z_scores!(periodicity::periodicity(shared)),
+        Feature::EmbeddingDist => on_z_scores!(embedding::distance_fit(shared)),
+        Feature::RsRange => on_z_scores!(fluctuation::rescaled_range(shared)),
+        Feature::Dfa => on_z_scores!(fluctuation::detrended(shared)),
+        Feature::Mean => shared.mean_and_deviation().0,
+        Feature::Std => shared.mean_and_deviation().1,
+    }
+}

@@ -1,0 +1,53 @@
+//! Entropies of pairs of symbols, with Miller and Madow's correction for bias.
+
+use super::distribution::edges;
+use crate::logarithm::ln;
+use crate::pairs::pair_table;
+use crate::shared::Shared;
+use crate::vector::Vector;
+
+/// `entropy_pairs`: the entropy of the terciles of neighbouring points.
+#[inline(always)]
+pub(super) fn entropy_pairs<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+    let n_pairs = shared.splat((shared.len() - 1) as f64);
+    let (weighted_logs, n_seen) = tally(shared.tercile_pairs().as_flattened());
+    (n_pairs * ln(n_pairs) - weighted_logs + (n_seen - 5.0).max(0.0) * 0.5) / n_pairs
+}
+
+/// `ami2`: the mutual information between the bins of points two apart.
+#[inline(always)]
+pub(super) fn ami2<V: Vector>(shared: &Shared<'_, V>) -> V {
+    const BINS: usize = 5;
+    if shared.len() <= 2 {
+        return shared.splat(f64::NAN);
+    }
+    let mut floors = edges::<V, BINS>(shared).0;
+    for floor in &mut floors[1..] {
+        // A bin holds its lower edge.
+        *floor = floor.map(f64::next_down);
+    }
+    let table = pair_table(shared.z(), floors, 2);
+    let mut margins = [shared.splat(0.0); 2 * BINS];
+    for (second, column) in table.iter().enumerate() {
+        for (first, &count) in column.iter().enumerate() {
+            margins[first] += count;
+            margins[BINS + second] += count;
+        }
+    }
+    let ((joint_logs, n_joint), (margin_logs, n_margins)) =
+        (tally(table.as_flattened()), tally(&margins));
+    let n_pairs = shared.splat((shared.len() - 2) as f64);
+    let bias = (n_joint - n_margins + 1.0) * 0.5;
+    (n_pairs * ln(n_pairs) + joint_logs - margin_logs - bias) / n_pairs
+}
+
+/// Σ c log c, and the number of counts that are not 0.
+#[inline(always)]
+fn tally<V: Vector>(counts: &[V]) -> (V, V) {
+    let [mut weighted_logs, mut n_seen] = [V::splat(counts[0].simd(), 0.0); 2];
+    for &count in counts {
+        weighted_logs += count * ln(count.max(1.0));
+        n_seen += count.min(1.0);
+    }
+    (weighted_logs, n_seen)
+}

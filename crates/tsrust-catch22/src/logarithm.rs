@@ -1,0 +1,19 @@
+//! The natural logarithm in lanes.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
+
+use crate::vector::Vector;
+
+/// The logarithm of positive normal numbers, to a few units in the last place.
+#[inline(always)]
+pub(crate) fn ln<V: Vector>(x: V) -> V {
+    // x = 2^exponent · m with m from √½ to √2, and ln m = 2 artanh s.
+    let (exponent, m) = x.split_exponent(FRAC_1_SQRT_2);
+    let s = (m - 1.0) / (m + 1.0);
+    let (s2, s4) = (s.square(), s.square().square());
+    let mut series = s2 * (2.0 / 19.0) + 2.0 / 17.0;
+    for power in [13.0, 9.0, 5.0, 1.0] {
+        series = series * s4 + (s2 * (2.0 / (power + 2.0)) + 2.0 / power);
+    }
+    exponent * LN_2 + s * series
+}

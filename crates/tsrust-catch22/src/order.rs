@@ -1,0 +1,178 @@
+//! Order statistics: a sorting network across the lanes, or selection within each lane.
+//!
+//! Both are exact, so the choice between them changes no result.
+
+use crate::LANES;
+use crate::rows::{Buffer, Rows};
+use crate::vector::{LaneSet, Vector, index};
+
+/// Above this length the network's n log² n loses to selection (bench `all_features`).
+const LONGEST_FOR_NETWORK: usize = 2048;
+
+/// Series whose values can be read by rank. Shorter series are padded with infinity.
+#[derive(Default)]
+pub(crate) struct Order {
+    n_rows: usize,
+    sorted: Buffer,
+    selections: [Selection; LANES],
+}
+
+impl Order {
+    /// Takes a copy of `series`. Only `lanes` may be read later.
+    #[inline(always)]
+    pub fn reset<V: Vector>(&mut self, series: Rows<'_, V>, lanes: LaneSet) {
+        self.n_rows = series.len();
+        if self.uses_network::<V>() {
+            let rows = self.sorted.reset::<V>(series.len() + 1);
+            for (row, value) in rows.iter_mut().zip(series) {
+                *row = value.to_row();
+            }
+            rows[series.len()] = series.splat(f64::INFINITY).to_row();
+            sort::<V>(series.simd, rows);
+        } else {
+            for lane in lanes {
+                self.selections[lane].reset(series.lane(lane));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn uses_network<V: Vector>(&self) -> bool {
+        V::WIDTH > 1 && self.n_rows <= LONGEST_FOR_NETWORK
+    }
+
+    /// The values of one rank, counted from 0.
+    #[inline(always)]
+    pub fn ranked<V: Vector>(&mut self, simd: V::Simd, rank: usize, lanes: LaneSet) -> V {
+        if self.uses_network::<V>() {
+            self.sorted.rows(simd).at(rank)
+        } else {
+            self.ranked_by_lane(V::splat(simd, rank as f64), lanes)
+        }
+    }
+
+    #[inline(always)]
+    fn ranked_by_lane<V: Vector>(&mut self, ranks: V, lanes: LaneSet) -> V {
+        let mut values = ranks.to_lanes();
+        for lane in lanes {
+            let rank = index(values[lane]);
+            values[lane] = if self.uses_network::<V>() {
+                self.sorted.values()[rank * V::WIDTH + lane]
+            } else {
+                self.selections[lane].ranked(rank)
+            };
+        }
+        V::from_lanes(ranks.simd(), &values)
+    }
+
+    /// The two values around the quantile `p` of series with these `lengths`, and how far it lies
+    /// from the first to the second.
+    #[inline(always)]
+    pub fn around_quantile<V: Vector>(&mut self, p: f64, lengths: V, lanes: LaneSet) -> [V; 3] {
+        let last = lengths - 1.0;
+        let position = (lengths * p - 0.5).max(0.0).min(last);
+        let rank = position.floor();
+        let below = self.ranked_by_lane(rank, lanes);
+        [below, self.ranked_by_lane((rank + 1.0).min(last), lanes), position - rank]
+    }
+
+    /// Hazen's quantile, which catch22 uses.
+    #[inline(always)]
+    pub fn quantile<V: Vector>(&mut self, p: f64, lengths: V, lanes: LaneSet) -> V {
+        let [below, above, fraction] = self.around_quantile(p, lengths, lanes);
+        below + (above - below) * fraction
+    }
+}
+
+/// Batcher's bitonic sort, two layers to a pass. Every comparator points upwards, so the last
+/// row, which must be infinite, can stand for all the rows that would fill a power of two.
+#[inline(always)]
+fn sort<V: Vector>(simd: V::Simd, rows: &mut [V::Row]) {
+    const SORT_FOUR: [[usize; 2]; 5] = [[0, 1], [2, 3], [0, 2], [1, 3], [1, 2]];
+    const FOLD_AND_HALVE: [[usize; 2]; 4] = [[0, 3], [1, 2], [0, 1], [2, 3]];
+    const HALVE_TWICE: [[usize; 2]; 4] = [[0, 2], [1, 3], [0, 1], [2, 3]];
+    const HALVE_PAIRS: [[usize; 2]; 2] = [[0, 1], [2, 3]];
+    let n = rows.len() - 1;
+    for i in (0..n).step_by(4) {
+        exchange::<V>(simd, rows, [i, i + 1, i + 2, i + 3], SORT_FOUR);
+    }
+    let mut size = 8;
+    while size / 2 < n {
+        // A run whose upper half is all padding is sorted already.
+        let end = n.min((n - size / 2).next_multiple_of(size));
+        let mut gap = size / 4;
+        for group in 0..end.div_ceil(size) * gap {
+            let (offset, start) = (group & (gap - 1), (group & !(gap - 1)) * 4);
+            let (i, mirror) = (start + offset, start + size - 1 - offset);
+            exchange::<V>(simd, rows, [i, i + gap, mirror - gap, mirror], FOLD_AND_HALVE);
+        }
+        while gap >= 4 {
+            gap /= 4;
+            for group in 0..end.next_multiple_of(4 * gap) / 4 {
+                let i = (group & !(gap - 1)) * 3 + group;
+                exchange::<V>(simd, rows, [i, i + gap, i + 2 * gap, i + 3 * gap], HALVE_TWICE);
+            }
+        }
+        if gap == 2 {
+            for i in (0..end).step_by(4) {
+                exchange::<V>(simd, rows, [i, i + 1, i + 2, i + 3], HALVE_PAIRS);
+            }
+        }
+        size *= 2;
+    }
+}
+
+/// Applies comparators to four rows, in registers.
+#[inline(always)]
+fn exchange<V: Vector>(
+    simd: V::Simd,
+    rows: &mut [V::Row],
+    mut places: [usize; 4],
+    comparators: impl IntoIterator<Item = [usize; 2]>,
+) {
+    let mut values = [V::splat(simd, 0.0); 4];
+    for (value, place) in values.iter_mut().zip(&mut places) {
+        *place = (*place).min(rows.len() - 1);
+        *value = V::load(simd, &rows[*place]);
+    }
+    for [low, high] in comparators {
+        (values[low], values[high]) =
+            (values[low].min(values[high]), values[low].max(values[high]));
+    }
+    for (value, place) in values.into_iter().zip(places) {
+        rows[place] = value.to_row();
+    }
+}
+
+/// One series, partitioned around each rank that has been asked for.
+#[derive(Default)]
+struct Selection {
+    keys: Vec<i64>,
+    /// The ranks that are in place, rising.
+    placed: Vec<usize>,
+}
+
+impl Selection {
+    #[inline(always)]
+    fn reset(&mut self, series: impl Iterator<Item = f64>) {
+        self.keys.clear();
+        self.keys.extend(series.map(|value| ordered(value.to_bits().cast_signed())));
+        self.placed.clear();
+    }
+
+    fn ranked(&mut self, rank: usize) -> f64 {
+        if let Err(next) = self.placed.binary_search(&rank) {
+            let start = self.placed[..next].last().map_or(0, |placed| placed + 1);
+            let end = self.placed.get(next).copied().unwrap_or(self.keys.len());
+            self.keys[start..end].select_nth_unstable(rank - start);
+            self.placed.insert(next, rank);
+        }
+        f64::from_bits(ordered(self.keys[rank]).cast_unsigned())
+    }
+}
+
+/// Turns a float's bits into an integer that sorts as the float does, and back.
+#[inline(always)]
+fn ordered(bits: i64) -> i64 {
+    bits ^ (bits >> 63 & i64::MAX)
+}

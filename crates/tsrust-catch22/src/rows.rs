@@ -1,0 +1,133 @@
+//! Time-major storage: row `t` holds point `t` of every series.
+
+use crate::LANES;
+use crate::vector::Vector;
+
+/// Borrowed rows, read as vectors. Iterating takes them off the front.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a, V: Vector> {
+    pub simd: V::Simd,
+    rows: &'a [V::Row],
+}
+
+impl<'a, V: Vector> Rows<'a, V> {
+    #[inline(always)]
+    pub fn new(simd: V::Simd, rows: &'a [V::Row]) -> Self {
+        Self { simd, rows }
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline(always)]
+    pub fn at(self, t: usize) -> V {
+        V::load(self.simd, &self.rows[t])
+    }
+
+    /// The rows from `start` on.
+    #[inline(always)]
+    pub fn after(self, start: usize) -> Self {
+        Self { rows: &self.rows[start..], ..self }
+    }
+
+    /// The rows before `end`.
+    #[inline(always)]
+    pub fn before(self, end: usize) -> Self {
+        Self { rows: &self.rows[..end], ..self }
+    }
+
+    /// The series in one lane.
+    #[inline(always)]
+    pub fn lane(self, lane: usize) -> impl ExactSizeIterator<Item = f64> + 'a {
+        self.rows.iter().map(move |row| row.as_ref()[lane % V::WIDTH])
+    }
+
+    #[inline(always)]
+    pub fn splat(self, value: f64) -> V {
+        V::splat(self.simd, value)
+    }
+
+    /// The mean of each series, summed from left to right.
+    #[inline(always)]
+    pub fn mean(self) -> V {
+        let mut sum = self.splat(0.0);
+        for value in self {
+            sum += value;
+        }
+        sum / self.len() as f64
+    }
+
+    /// The least and the greatest value of each series.
+    #[inline(always)]
+    pub fn extremes(self) -> (V, V) {
+        let (mut low, mut high) = (self.at(0), self.at(0));
+        for value in self {
+            (low, high) = (low.min(value), high.max(value));
+        }
+        (low, high)
+    }
+}
+
+impl<V: Vector> Iterator for Rows<'_, V> {
+    type Item = V;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<V> {
+        let (first, rest) = self.rows.split_first()?;
+        self.rows = rest;
+        Some(V::load(self.simd, first))
+    }
+}
+
+impl<V: Vector> DoubleEndedIterator for Rows<'_, V> {
+    #[inline(always)]
+    fn next_back(&mut self) -> Option<V> {
+        let (last, rest) = self.rows.split_last()?;
+        self.rows = rest;
+        Some(V::load(self.simd, last))
+    }
+}
+
+/// Reusable memory for rows of either width. It starts on a cache line, so that no row spans two.
+#[derive(Default)]
+pub(crate) struct Buffer {
+    storage: Vec<f64>,
+    start: usize,
+    len: usize,
+}
+
+impl Buffer {
+    /// Makes room for `n_rows` rows, whose values are arbitrary.
+    #[inline(always)]
+    pub fn reset<V: Vector>(&mut self, n_rows: usize) -> &mut [V::Row] {
+        self.len = n_rows * V::WIDTH;
+        if self.start + self.len > self.storage.len() {
+            self.grow();
+        }
+        &mut V::as_rows_mut(self.values_mut())[..n_rows]
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.storage = vec![0.0; self.len + self.len / 8 + LANES];
+        self.start = self.storage.as_ptr().addr().wrapping_neg() / size_of::<f64>() % LANES;
+    }
+
+    #[inline(always)]
+    pub fn rows<V: Vector>(&self, simd: V::Simd) -> Rows<'_, V> {
+        Rows::new(simd, V::as_rows(self.values()))
+    }
+
+    /// Point `t` of lane `lane` is at `t * V::WIDTH + lane`.
+    #[inline(always)]
+    pub fn values(&self) -> &[f64] {
+        &self.storage[self.start..][..self.len]
+    }
+
+    #[inline(always)]
+    pub fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.storage[self.start..][..self.len]
+    }
+}

@@ -1,0 +1,283 @@
+//! The intermediates that features share, each computed when it is first needed.
+
+use tsrust_core::signal::power_of_two_near;
+
+use crate::Lanes;
+use crate::families::Workspaces;
+use crate::fourier::Fourier;
+use crate::lags::Lags;
+use crate::order::Order;
+use crate::pairs::pair_table;
+use crate::rows::{Buffer, Rows};
+use crate::vector::{LaneSet, Mask, Vector, kernel};
+
+/// What a feature may ask for. Each needs those that its documentation names.
+#[derive(Clone, Copy)]
+pub(crate) enum Intermediate {
+    Extremes,
+    Moments,
+    ZScores,
+    Autocorrelation,
+    Order,
+    Terciles,
+    Spectrum,
+    Levels,
+}
+
+/// The memory of the intermediates. A field means something only once it has been prepared.
+#[derive(Default)]
+pub(crate) struct Memory {
+    prepared: u8,
+    extremes: [Lanes; 2],
+    moments: Moments,
+    z_mean: Lanes,
+    tercile_pairs: [[Lanes; 3]; 3],
+    pub z: Buffer,
+    /// Of the z-scores, centred once more.
+    pub lags: Lags,
+    /// Of the values as loaded.
+    pub order: Order,
+    pub fourier: Fourier,
+    /// Lent to one feature at a time.
+    pub spare: Buffer,
+    pub spare_lags: Lags,
+    pub spare_order: Order,
+    pub workspaces: Workspaces,
+}
+
+impl Memory {
+    pub fn forget(&mut self) {
+        self.prepared = 0;
+    }
+}
+
+/// The mean and standard deviation in a `unit` near the largest value, so that no square leaves
+/// the range of a float. The unit is a power of two, and so changes no rounding.
+#[derive(Default)]
+struct Moments {
+    unit: Lanes,
+    mean: Lanes,
+    deviation: Lanes,
+    /// The live lanes that are not constant.
+    varying: LaneSet,
+}
+
+/// Loaded series and their intermediates.
+pub(crate) struct Shared<'a, V: Vector> {
+    pub simd: V::Simd,
+    pub raw: Rows<'a, V>,
+    pub live: LaneSet,
+    pub memory: &'a mut Memory,
+}
+
+impl<V: Vector> Shared<'_, V> {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.raw.len()
+    }
+
+    #[inline(always)]
+    pub fn splat(&self, value: f64) -> V {
+        V::splat(self.simd, value)
+    }
+
+    #[inline(always)]
+    pub fn load(&self, lanes: &Lanes) -> V {
+        V::from_lanes(self.simd, lanes)
+    }
+
+    /// True only the first time that it is asked about this intermediate.
+    #[inline(always)]
+    pub fn lacks(&mut self, intermediate: Intermediate) -> bool {
+        let (before, bit) = (self.memory.prepared, 1 << intermediate as u8);
+        self.memory.prepared |= bit;
+        before & bit == 0
+    }
+
+    #[inline(always)]
+    pub fn extremes(&mut self) -> (V, V) {
+        if self.lacks(Intermediate::Extremes) {
+            let (low, high) = self.raw.extremes();
+            self.memory.extremes = [low.to_lanes(), high.to_lanes()];
+        }
+        (self.load(&self.memory.extremes[0]), self.load(&self.memory.extremes[1]))
+    }
+
+    #[inline(always)]
+    pub fn ranked(&mut self, rank: usize) -> V {
+        self.prepare_order();
+        self.memory.order.ranked(self.simd, rank, self.live)
+    }
+
+    #[inline(always)]
+    fn prepare_order(&mut self) {
+        if self.lacks(Intermediate::Order) {
+            kernel!(self.simd, self.memory.order.reset(self.raw, self.live));
+        }
+    }
+
+    #[inline(always)]
+    pub fn mean_and_deviation(&mut self) -> (V, V) {
+        self.prepare_moments();
+        let Moments { unit, mean, deviation, .. } = &self.memory.moments;
+        (self.load(mean) * self.load(unit), self.load(deviation) * self.load(unit))
+    }
+
+    #[inline(always)]
+    fn prepare_moments(&mut self) {
+        if self.lacks(Intermediate::Moments) {
+            kernel!(self.simd, self.compute_moments());
+        }
+    }
+
+    #[inline(always)]
+    fn compute_moments(&mut self) {
+        let (low, high) = self.extremes();
+        let unit = low.abs().max(high.abs()).map(power_of_two_near);
+        let per_unit = self.splat(1.0) / unit;
+        let (mut sum, mut squares) = (self.splat(0.0), self.splat(0.0));
+        for value in self.raw {
+            sum += value * per_unit;
+        }
+        // The sum of equal values need not be an exact multiple of them.
+        let mean = (sum / self.len() as f64).when(low.lt(high), low * per_unit);
+        for value in self.raw {
+            squares += (value * per_unit - mean).square();
+        }
+        let deviation = (squares / (self.len() - 1) as f64).sqrt();
+        self.memory.moments = Moments {
+            unit: unit.to_lanes(),
+            mean: mean.to_lanes(),
+            deviation: deviation.to_lanes(),
+            varying: LaneSet(deviation.gt(0.0).lanes().0 & self.live.0),
+        };
+    }
+
+    /// Prepares the z-scores, which all that follows needs. They are 0 outside `varying`.
+    #[inline(always)]
+    pub fn prepare_z(&mut self) {
+        if self.lacks(Intermediate::ZScores) {
+            self.prepare_moments();
+            kernel!(self.simd, {
+                let (scaler, raw) = (self.scaler(), self.raw);
+                for (row, value) in self.memory.z.reset::<V>(raw.len()).iter_mut().zip(raw) {
+                    *row = scaler.z_score(value).to_row();
+                }
+                self.memory.z_mean = self.z().mean().to_lanes();
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn scaler(&self) -> Scaler<V> {
+        let Moments { unit, mean, deviation, .. } = &self.memory.moments;
+        Scaler {
+            per_unit: self.splat(1.0) / self.load(unit),
+            mean: self.load(mean),
+            deviation: self.load(deviation),
+            varying: self.varying(),
+        }
+    }
+
+    /// The live lanes that are not constant: the only ones whose features exist.
+    #[inline(always)]
+    pub fn varying(&self) -> V::Mask {
+        V::mask(self.simd, self.memory.moments.varying)
+    }
+
+    #[inline(always)]
+    pub fn z(&self) -> Rows<'_, V> {
+        self.memory.z.rows(self.simd)
+    }
+
+    /// The mean of the z-scores, which rounding keeps from being 0.
+    #[inline(always)]
+    pub fn z_mean(&self) -> V {
+        self.load(&self.memory.z_mean)
+    }
+
+    #[inline(always)]
+    pub fn z_extremes(&self) -> (V, V) {
+        let (scaler, [low, high]) = (self.scaler(), &self.memory.extremes);
+        (scaler.z_score(self.load(low)), scaler.z_score(self.load(high)))
+    }
+
+    #[inline(always)]
+    pub fn prepare_lags(&mut self) {
+        if self.lacks(Intermediate::Autocorrelation) {
+            let mean = self.z_mean();
+            self.memory.lags.reset_centred(self.memory.z.rows(self.simd), mean);
+        }
+    }
+
+    /// The sums of products of the centred z-scores at `lag`, for the `wanted` lanes.
+    #[inline(always)]
+    pub fn lag_sum(&mut self, lag: usize, wanted: V::Mask) -> V {
+        self.memory.lags.at(self.simd, lag, wanted, &mut self.memory.fourier)
+    }
+
+    /// The first lag whose sum is below `limit`, or `cap` if that is less.
+    #[inline(always)]
+    pub fn first_lag_below(&mut self, limit: f64, cap: usize) -> V {
+        let (mut first, mut pending) = (self.splat(cap as f64), self.varying());
+        for lag in 1..cap {
+            self.prepare_lags();
+            let found = pending & self.lag_sum(lag, pending).lt(limit);
+            (first, pending) = (first.unless(found, lag as f64), pending & !found);
+            if !pending.any() {
+                break;
+            }
+        }
+        first
+    }
+
+    /// The pair table of the z-scores' terciles, at lag 1.
+    #[inline(always)]
+    pub fn tercile_pairs(&mut self) -> [[V; 3]; 3] {
+        if self.lacks(Intermediate::Terciles) {
+            kernel!(self.simd, self.compute_tercile_pairs());
+        }
+        let mut table = [[self.splat(0.0); 3]; 3];
+        for (count, lanes) in
+            table.as_flattened_mut().iter_mut().zip(self.memory.tercile_pairs.as_flattened())
+        {
+            *count = self.load(lanes);
+        }
+        table
+    }
+
+    #[inline(always)]
+    fn compute_tercile_pairs(&mut self) {
+        self.prepare_order();
+        let (scaler, length) = (self.scaler(), self.splat(self.len() as f64));
+        let mut floors = [length; 3];
+        for (third, floor) in floors.iter_mut().enumerate().skip(1) {
+            // Scaling keeps the order, so the z-scores need no sort of their own.
+            let [below, above, fraction] =
+                self.memory.order.around_quantile(third as f64 / 3.0, length, self.live);
+            let (below, above) = (scaler.z_score(below), scaler.z_score(above));
+            *floor = below + (above - below) * fraction;
+        }
+        let table = pair_table(self.z(), floors, 1);
+        for (lanes, count) in
+            self.memory.tercile_pairs.as_flattened_mut().iter_mut().zip(table.as_flattened())
+        {
+            *lanes = count.to_lanes();
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Scaler<V: Vector> {
+    per_unit: V,
+    mean: V,
+    deviation: V,
+    varying: V::Mask,
+}
+
+impl<V: Vector> Scaler<V> {
+    #[inline(always)]
+    fn z_score(self, value: V) -> V {
+        ((value * self.per_unit - self.mean) / self.deviation).when(self.varying, 0.0)
+    }
+}
