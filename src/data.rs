@@ -1,4 +1,142 @@
 //! File parsing and preprocessing.
 
 #[pyo3::pymodule(submodule)]
-pub mod data {}
+pub mod data {
+    use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
+    use pyo3::IntoPyObjectExt;
+    use pyo3::exceptions::PyValueError;
+    use pyo3::prelude::*;
+    use pyo3::pybacked::PyBackedStr;
+    use tsrust_data::{Decimal, ReadOptions, Scaling, Targets};
+
+    use crate::arrays::{CollectionArg, CollectionParts, collection_parts};
+    use crate::error::to_python;
+    use crate::job::Run;
+
+    fn decimal_mark(comma: Option<bool>) -> Option<Decimal> {
+        comma.map(|comma| if comma { Decimal::Comma } else { Decimal::Point })
+    }
+
+    /// The series, and None, regression targets, or the class names with each case's code.
+    #[pyfunction]
+    fn read<'py>(
+        py: Python<'py>,
+        file: &[u8],
+        decimal_comma: Option<bool>,
+        header: Option<bool>,
+    ) -> PyResult<(CollectionParts<'py>, Py<PyAny>)> {
+        let options = ReadOptions { decimal: decimal_mark(decimal_comma), header };
+        let dataset = Run::SERIAL.detached(py, |job| tsrust_data::read(file, options, job))?;
+        let targets = match dataset.targets {
+            Targets::None => py.None(),
+            Targets::Classes { names, codes } => (names, codes.into_pyarray(py)).into_py_any(py)?,
+            Targets::Numbers(numbers) => numbers.into_pyarray(py).into_py_any(py)?,
+        };
+        Ok((collection_parts(py, dataset.series), targets))
+    }
+
+    /// A failure is a ValueError whose arguments are the message and the position of the cell.
+    #[pyfunction]
+    fn read_numbers(
+        py: Python<'_>,
+        cells: Vec<PyBackedStr>,
+        decimal_comma: Option<bool>,
+        doubt_points: bool,
+    ) -> PyResult<Bound<'_, PyArray1<f64>>> {
+        py.detach(|| tsrust_data::read_numbers(&cells, decimal_mark(decimal_comma), doubt_points))
+            .map(|numbers| numbers.into_pyarray(py))
+            .map_err(|(cell, fault)| PyValueError::new_err((fault.to_string(), cell)))
+    }
+
+    #[pyfunction]
+    fn write_ts_rows<'py>(
+        py: Python<'py>,
+        series: CollectionArg<'py>,
+        targets: Vec<PyBackedStr>,
+    ) -> PyResult<Bound<'py, PyArray1<u8>>> {
+        let series = series.view()?;
+        let text =
+            Run::SERIAL.detached(py, |job| tsrust_data::write_ts_rows(series, &targets, job));
+        Ok(text?.into_pyarray(py))
+    }
+
+    #[pyfunction]
+    fn channel_moments(
+        py: Python<'_>,
+        series: CollectionArg<'_>,
+        run: Run,
+    ) -> PyResult<Vec<(f64, f64)>> {
+        let series = series.view()?;
+        run.detached(py, |job| tsrust_data::channel_moments(series, job))
+    }
+
+    #[pyfunction]
+    fn channel_extremes(
+        py: Python<'_>,
+        series: CollectionArg<'_>,
+        run: Run,
+    ) -> PyResult<Vec<(f64, f64)>> {
+        let series = series.view()?;
+        run.detached(py, |job| tsrust_data::channel_extremes(series, job))
+    }
+
+    #[pyclass(frozen)]
+    struct Transform(tsrust_data::Transform);
+
+    #[pymethods]
+    impl Transform {
+        #[staticmethod]
+        fn standardize(moments: Option<Vec<(f64, f64)>>) -> Self {
+            Self(moments.map_or(tsrust_data::Transform::Standardize, |moments| {
+                let scalings = moments.iter().map(|&(mean, scale)| Scaling::standard(mean, scale));
+                tsrust_data::Transform::Scale(scalings.collect(), (0.0, 1.0))
+            }))
+        }
+
+        #[staticmethod]
+        fn min_max(extremes: Option<Vec<(f64, f64)>>, range: (f64, f64)) -> Self {
+            Self(extremes.map_or(tsrust_data::Transform::MinMax(range), |extremes| {
+                let scalings = extremes.iter().map(|&(min, max)| Scaling::between(min, max));
+                tsrust_data::Transform::Scale(scalings.collect(), range)
+            }))
+        }
+
+        #[staticmethod]
+        fn resample(n_timepoints: usize) -> Self {
+            Self(tsrust_data::Transform::Resample(n_timepoints))
+        }
+
+        #[staticmethod]
+        fn fill_gaps() -> Self {
+            Self(tsrust_data::Transform::FillGaps)
+        }
+
+        #[staticmethod]
+        fn differences(order: usize) -> Self {
+            Self(tsrust_data::Transform::Differences(order))
+        }
+
+        #[staticmethod]
+        fn periodogram() -> Self {
+            Self(tsrust_data::Transform::Periodogram)
+        }
+
+        fn apply<'py>(
+            &self,
+            py: Python<'py>,
+            series: CollectionArg<'py>,
+            run: Run,
+        ) -> PyResult<CollectionParts<'py>> {
+            let series = series.view()?;
+            let offsets = self.0.offsets(series).map_err(to_python)?;
+            // NumPy asks for huge pages, and small ones would take longer to map than to fill.
+            let values =
+                PyArray1::zeros(py, offsets[series.n_cases()] * series.n_channels(), false);
+            let mut borrowed = values.readwrite();
+            let out = borrowed.as_slice_mut()?;
+            run.detached(py, |job| self.0.apply(series, out, job))?;
+            let offsets = PyArray1::from_iter(py, offsets.into_iter().map(usize::cast_signed));
+            Ok((values, offsets, series.n_channels()))
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! What can be wrong with a file, or with the input of a transform.
+
+/// A file that cannot be read, or series that cannot be transformed.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages document the fields")]
+pub enum Error {
+    #[error("{0}")]
+    Core(#[from] tsrust_core::Error),
+    #[error("line {line}: {fault}")]
+    AtLine { line: usize, fault: Fault },
+    #[error("there are no rows of numbers")]
+    NoCases,
+    #[error("case {case}, channel {channel} has no values to interpolate between")]
+    NothingKnown { case: usize, channel: usize },
+    #[error("case {case} has length {length}, but differences of order {order} need longer series")]
+    TooShort { case: usize, length: usize, order: usize },
+    #[error("the result for case {case} exceeds 1.8e308, the largest float64; scale the data down")]
+    Overflow { case: usize },
+    #[error("expected {expected} {what}, but found {found}")]
+    WrongSize { what: &'static str, expected: usize, found: usize },
+}
+
+/// What is wrong with one line of a file.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages document the fields")]
+pub enum Fault {
+    #[error("this is not UTF-8 text; save the file as UTF-8")]
+    NotUtf8,
+    #[error("{text:?} is not a number")]
+    NotANumber { text: String },
+    #[error("{text:?} is infinite, or too large for float64")]
+    Infinite { text: String },
+    #[error(
+        "the mark in {text:?} could be a decimal mark or separate thousands; \
+         pass decimal=\".\" or decimal=\",\", and save numbers without thousands separators"
+    )]
+    AmbiguousMark { text: String },
+    #[error(
+        "{text:?} is not a number with the decimal mark {mark:?}; \
+         use one mark throughout, and no thousands separators"
+    )]
+    WrongMark { text: String, mark: char },
+    #[error("a quote is not closed on this line, or text follows it")]
+    BadQuote,
+    #[error("the row has no label")]
+    NoLabel,
+    #[error("the label {label:?} is not among those that the header declares")]
+    UndeclaredLabel { label: String },
+    #[error("the row has no values")]
+    NoValues,
+    #[error("the row has {found} {what}, but {expected} were expected from {basis}")]
+    WrongCount { what: &'static str, found: usize, expected: usize, basis: &'static str },
+    #[error("channel {channel} has {found} values, but channel 0 has {expected}")]
+    UnevenChannels { channel: usize, found: usize, expected: usize },
+    #[error("{tag} must be followed by {expected}, not {text:?}")]
+    BadTag { tag: String, expected: &'static str, text: String },
+    #[error("the header has not ended with @data")]
+    NoDataTag,
+    #[error("expected (timestamp,value) at {text:?}")]
+    BadPair { text: String },
+    #[error("the timestamp {text:?} is earlier than the one before it; sort the values by time")]
+    TimeGoesBack { text: String },
+    #[error("channel {channel} has other timestamps than channel 0")]
+    OtherTimestamps { channel: usize },
+    #[error(
+        "the attributes must be numeric ones, or a single relational one, \
+         with at most one label before or after them"
+    )]
+    UnsupportedAttributes,
+    #[error("sparse ARFF rows are not supported")]
+    SparseRow,
+    #[error(
+        "the header has {name:?} in column {column}, but each row must be a label and then a \
+         series; for a table with one row for each time point, use from_table"
+    )]
+    LabelNotFirst { name: String, column: usize },
+    #[error("this could be a header or a series; pass header=True or header=False")]
+    MaybeHeader,
+    #[error("{label:?} looks like a note or a total, not a series; delete the line")]
+    NotACase { label: String },
+}
+
+impl Fault {
+    pub(crate) fn at(self, line: usize) -> Error {
+        Error::AtLine { line, fault: self }
+    }
+}
+
+/// As much of a field as a message should quote.
+pub(crate) fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(40) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.to_owned(),
+    }
+}

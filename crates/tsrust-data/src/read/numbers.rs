@@ -1,0 +1,164 @@
+//! Numbers as people write them. Every value is rounded correctly, so files round-trip exactly.
+
+use crate::Fault;
+use crate::error::excerpt;
+
+/// Spellings of a missing value, in any letter case. "NaN" is parsed as a number.
+const MISSING: [&str; 6] = ["?", "NA", "N/A", "#N/A", "null", "None"];
+
+/// The mark between the whole part of a number and its fraction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Decimal {
+    /// 1.5
+    Point,
+    /// 1,5
+    Comma,
+}
+
+impl Decimal {
+    /// Finds the mark from the first number that can be read in only one way.
+    ///
+    /// If there is none, a point in "1.234" is a decimal mark unless `doubt_points`.
+    pub(super) fn infer<'a, Place>(
+        cells: impl Iterator<Item = (Place, &'a str)>,
+        doubt_points: bool,
+    ) -> Result<Self, (Place, Fault)> {
+        let mut doubt = None;
+        for (place, cell) in cells {
+            let cell = bare(cell);
+            let Some(at) = cell.rfind(['.', ',']) else { continue };
+            let mark = if cell[at..].starts_with('.') { Self::Point } else { Self::Comma };
+            if !could_group_thousands(&cell[..at], &cell[at + 1..]) {
+                return Ok(mark);
+            }
+            if doubt.is_none() && (mark == Self::Comma || doubt_points) {
+                doubt = Some((place, Fault::AmbiguousMark { text: excerpt(cell) }));
+            }
+        }
+        doubt.map_or(Ok(Self::Point), Err)
+    }
+}
+
+fn could_group_thousands(before: &str, after: &str) -> bool {
+    let leading = before.trim_start_matches(['-', '+', '\u{2212}']);
+    matches!((leading.len(), after.len()), (1..=3, 3))
+        && !leading.starts_with('0')
+        && leading.bytes().chain(after.bytes()).all(|byte| byte.is_ascii_digit())
+}
+
+/// A field without the spaces and quotes around it.
+fn bare(field: &str) -> &str {
+    let field = field.trim();
+    field.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).map_or(field, str::trim)
+}
+
+/// How a file writes a run of values.
+#[derive(Clone, Copy)]
+pub struct Notation {
+    pub separator: u8,
+    pub decimal: Decimal,
+    pub empty_is_missing: bool,
+}
+
+impl Notation {
+    /// That of `.ts` and ARFF.
+    pub const STRICT: Self =
+        Self { separator: b',', decimal: Decimal::Point, empty_is_missing: false };
+
+    /// Appends the values in `text` to `values`.
+    pub fn extend(self, values: &mut Vec<f64>, text: &str) -> Result<(), Fault> {
+        let mut start = 0;
+        while start <= text.len() {
+            start += text.as_bytes()[start..].iter().take_while(|&&byte| byte == b' ').count();
+            let (value, length) = match self.plain_number(&text.as_bytes()[start..]) {
+                Some(found) => found,
+                None => {
+                    let field =
+                        text[start..].split(char::from(self.separator)).next().unwrap_or("");
+                    (self.number(field)?, field.len())
+                }
+            };
+            values.push(value);
+            start += length + 1;
+        }
+        Ok(())
+    }
+
+    /// The usual case, in one pass: a number that reaches to the separator. Also gives its length.
+    #[inline]
+    fn plain_number(self, bytes: &[u8]) -> Option<(f64, usize)> {
+        let (value, length) = fast_float2::parse_partial::<f64, _>(bytes).ok()?;
+        let fills_field = bytes.get(length).is_none_or(|&next| next == self.separator);
+        (fills_field && self.decimal == Decimal::Point && !value.is_infinite())
+            .then_some((value, length))
+    }
+
+    /// The value of one field, NaN if it is missing.
+    pub fn number(self, field: &str) -> Result<f64, Fault> {
+        let field = bare(field);
+        if (field.is_empty() && self.empty_is_missing)
+            || MISSING.iter().any(|word| word.eq_ignore_ascii_case(field))
+        {
+            return Ok(f64::NAN);
+        }
+        let (mark, other) = if self.decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
+        let parsed = fast_float2::parse::<f64, _>(field).or_else(|_| {
+            let plain = |c| match c {
+                ',' => '.',
+                '\u{2212}' => '-',
+                _ => c,
+            };
+            fast_float2::parse(field.chars().map(plain).collect::<String>())
+        });
+        let is_digits = || field.chars().all(|c| c.is_ascii_digit() || "+-.,".contains(c));
+        if field.contains(other) && (parsed.is_ok() || (field.contains(mark) && is_digits())) {
+            return Err(Fault::WrongMark { text: excerpt(field), mark });
+        }
+        match parsed {
+            Ok(value) if value.is_infinite() => Err(Fault::Infinite { text: excerpt(field) }),
+            Ok(value) => Ok(value),
+            Err(_) => Err(Fault::NotANumber { text: excerpt(field) }),
+        }
+    }
+}
+
+/// Whether a field is a number with either mark, or a spelling of a missing one.
+pub fn is_value(field: &str) -> bool {
+    let outcome = Notation::STRICT.number(field);
+    !matches!(outcome, Err(Fault::NotANumber { .. }))
+}
+
+/// Converts the cells of a table that its own library left as text, by the rules of [`read`].
+///
+/// Without `decimal`, the mark is found from the cells; if they all look like "1.234", that is
+/// taken at face value unless `doubt_points`.
+///
+/// # Errors
+/// The position of the first cell that is no number or is ambiguous, and its fault.
+///
+/// [`read`]: crate::read()
+pub fn read_numbers(
+    cells: &[impl AsRef<str>],
+    decimal: Option<Decimal>,
+    doubt_points: bool,
+) -> Result<Vec<f64>, (usize, Fault)> {
+    let cells = cells.iter().map(AsRef::as_ref).enumerate();
+    let decimal = decimal.map_or_else(|| Decimal::infer(cells.clone(), doubt_points), Ok)?;
+    let notation = Notation { decimal, empty_is_missing: true, ..Notation::STRICT };
+    cells.map(|(index, cell)| notation.number(cell).map_err(|fault| (index, fault))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_clear_number_settles_the_decimal_mark() {
+        assert_eq!(read_numbers(&["1,234", "0,5"], None, true), Ok(vec![1.234, 0.5]));
+        assert_eq!(read_numbers(&["1.234", "7"], None, false), Ok(vec![1.234, 7.0]));
+        let ambiguous = Fault::AmbiguousMark { text: "1,234".into() };
+        assert_eq!(read_numbers(&["7", "1,234"], None, false), Err((1, ambiguous)));
+        let mixed = Fault::WrongMark { text: "1.234".into(), mark: ',' };
+        assert_eq!(read_numbers(&["0,5", "1.234"], None, false), Err((1, mixed)));
+    }
+}

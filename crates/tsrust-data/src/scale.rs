@@ -1,0 +1,140 @@
+//! Shifting and scaling that is right at any magnitude.
+//!
+//! Values are first divided by a power of two near the largest, which is exact, so that no sum,
+//! difference or square leaves the range of a double. They are then measured from the smallest,
+//! so that a large offset costs no digits and a flat series gives exact zeros.
+
+use tsrust_core::signal::power_of_two_near;
+use tsrust_core::{Collection, Job};
+
+use crate::Error;
+
+/// Independent running results, so that the compiler can keep them in vectors.
+const LANES: usize = 8;
+
+/// A map of the form `(value - center) / spread`. A spread of zero counts as one.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Scaling {
+    per_unit: f64,
+    // These three are in units, and the center is `origin + offset`.
+    origin: f64,
+    offset: f64,
+    spread: f64,
+}
+
+impl Scaling {
+    /// Takes `mean` to 0, and one `deviation` above it to 1.
+    pub fn standard(mean: f64, deviation: f64) -> Self {
+        let deviation = if deviation == 0.0 { 1.0 } else { deviation };
+        let per_unit = power_of_two_near(mean.abs().max(deviation)).recip();
+        Self { per_unit, origin: mean * per_unit, offset: 0.0, spread: deviation * per_unit }
+    }
+
+    /// Takes `min` to 0 and `max` to 1.
+    pub fn between(min: f64, max: f64) -> Self {
+        if min == max {
+            return Self::standard(min, 1.0);
+        }
+        let per_unit = power_of_two_near(min.abs().max(max.abs())).recip();
+        let origin = min * per_unit;
+        Self { per_unit, origin, offset: 0.0, spread: max * per_unit - origin }
+    }
+
+    /// Gives the values of all `pieces` together mean 0 and variance 1.
+    pub(crate) fn standardizing<'a>(pieces: impl Iterator<Item = &'a [f64]> + Clone) -> Self {
+        let (min, max) = extremes(pieces.clone());
+        let range = Self::between(min, max);
+        if min == max {
+            return range;
+        }
+        let count = pieces.clone().map(<[f64]>::len).sum::<usize>() as f64;
+        let mean_of = |term: &dyn Fn(&[f64]) -> f64| pieces.clone().map(term).sum::<f64>() / count;
+        let centered = Self { offset: mean_of(&|piece| sum(piece, |v| range.shift(v))), ..range };
+        let variance = mean_of(&|piece| sum(piece, |v| centered.shift(v).powi(2)));
+        Self { spread: variance.sqrt(), ..centered }
+    }
+
+    #[inline]
+    fn shift(self, value: f64) -> f64 {
+        value * self.per_unit - self.origin - self.offset
+    }
+
+    /// Scales `values`, and then takes 0 to `low` and 1 to `high`.
+    pub(crate) fn apply(self, values: &[f64], (low, high): (f64, f64), out: &mut [f64]) {
+        for (out, &value) in out.iter_mut().zip(values) {
+            let scaled = self.shift(value) / self.spread;
+            *out = low * (1.0 - scaled) + high * scaled;
+        }
+    }
+}
+
+/// The mean and the standard deviation of each channel, over all cases and time points.
+/// The deviation of a flat channel is given as 1.
+///
+/// # Errors
+/// If the job is cancelled.
+pub fn channel_moments(series: Collection<'_>, job: &Job<'_>) -> Result<Vec<(f64, f64)>, Error> {
+    per_channel(series, job, |channel| {
+        let scaling = Scaling::standardizing(series.iter().map(move |one| one.channel(channel)));
+        let Scaling { per_unit, origin, offset, spread } = scaling;
+        ((origin + offset) / per_unit, (spread / per_unit).max(f64::from_bits(1)))
+    })
+}
+
+/// The smallest and the largest value of each channel, over all cases and time points.
+///
+/// # Errors
+/// If the job is cancelled.
+pub fn channel_extremes(series: Collection<'_>, job: &Job<'_>) -> Result<Vec<(f64, f64)>, Error> {
+    per_channel(series, job, |channel| extremes(series.iter().map(|one| one.channel(channel))))
+}
+
+fn per_channel(
+    series: Collection<'_>,
+    job: &Job<'_>,
+    measure: impl Fn(usize) -> (f64, f64) + Sync,
+) -> Result<Vec<(f64, f64)>, Error> {
+    job.map(0..series.n_channels(), || (), |(), channel| Ok(measure(channel)))
+}
+
+pub(crate) fn extremes<'a>(pieces: impl Iterator<Item = &'a [f64]>) -> (f64, f64) {
+    // Unlike `f64::min`, these are single instructions; the values are never NaN.
+    let lower = |a: f64, b: f64| if a < b { a } else { b };
+    let higher = |a: f64, b: f64| if a > b { a } else { b };
+    pieces.fold((f64::INFINITY, f64::NEG_INFINITY), |(min, max), piece| {
+        (reduce(piece, min, |v| v, lower), reduce(piece, max, |v| v, higher))
+    })
+}
+
+fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    reduce(values, 0.0, term, |a, b| a + b)
+}
+
+/// Combines the terms in a fixed order. Combining `start` more than once must change nothing.
+#[inline]
+fn reduce(
+    values: &[f64],
+    start: f64,
+    term: impl Fn(f64) -> f64,
+    combine: impl Fn(f64, f64) -> f64,
+) -> f64 {
+    let (blocks, tail) = values.as_chunks::<LANES>();
+    let lanes = blocks.iter().fold([start; LANES], |lanes, block| {
+        std::array::from_fn(|lane| combine(lanes[lane], term(block[lane])))
+    });
+    lanes.into_iter().chain(tail.iter().map(|&value| term(value))).fold(start, &combine)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn standardizing_ignores_the_magnitude() {
+        for size in [5e-324, 1e-200, 1.0, 1e200, f64::MAX] {
+            let (values, mut out) = ([-size, size], [0.0; 2]);
+            Scaling::standardizing([&values[..]].into_iter()).apply(&values, (0.0, 1.0), &mut out);
+            assert_eq!(out, [-1.0, 1.0]);
+        }
+    }
+}
