@@ -152,6 +152,7 @@ def test_each_view_draws_its_own_attributes_and_intervals():
         *[("class_weight", value) for value in ["equal", {"bell": -1}, {"other": 2}]],
         *[("base_estimator", value) for value in ["tree", LinearRegression(), RidgeClassifier]],
         ("max_interval_length", -np.inf),
+        ("min_weight_fraction_leaf", 0.6),
         ("time_limit_in_minutes", -1),
         ("contract_max_n_estimators", 0),
         ("random_state", -1),
@@ -260,6 +261,13 @@ def test_class_weights_multiply_sample_weights(base, class_weight, expected):
     forest = TSFClassifier(base, n_estimators=2, class_weight=class_weight)
     forest.fit(np.zeros((4, 5)), list("aaab"), sample_weight=[1, 1, 2, 1])
     assert forest.predict_proba(np.zeros((1, 5)))[0, 1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("base", [None, ContinuousIntervalTree(), DecisionTreeClassifier()])
+def test_class_weights_decide_the_leaves_that_may_not_split(base):
+    forest = TSFClassifier(base, n_estimators=9, min_weight_fraction_leaf=0.05, random_state=0)
+    forest.set_params(class_weight={0: 1000}).fit(X, CODES)
+    assert (forest.predict(QUERIES) == 0).all()
 
 
 def test_a_base_estimator_that_takes_no_weights_is_refused_them():

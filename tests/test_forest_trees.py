@@ -16,8 +16,8 @@ from tsrust._forest._tree import Tree
 from tsrust._native import forest as native
 
 
-def grow(X, y, weights=None, *, n_classes=None, seed=0):
-    targets = Targets(np.asarray(y, dtype=float), n_classes, weights)
+def grow(X, y, weights=None, *, n_classes=None, seed=0, share=0.0):
+    targets = Targets(np.asarray(y, dtype=float), n_classes, weights, share)
     tables = native.fit_tree(X.T.ravel(), targets, None, seed)
     return Tree(X.shape[1], n_classes or 1, tables)
 
@@ -33,13 +33,18 @@ def problems(draw):
 
 
 @pytest.mark.parametrize(("impurity", "n_classes"), [(twin.entropy, 6), (twin.variance, None)])
-@given(problems())
-def test_every_split_is_the_best_and_every_leaf_is_final(impurity, n_classes, problem):
+@given(problems(), st.sampled_from([0, 0, 0.125, 0.25]))
+def test_every_split_is_the_best_and_every_leaf_is_final(impurity, n_classes, problem, share):
     X, y, weights = problem
-    tree = grow(X, y, weights, n_classes=n_classes)
+    tree = grow(X, y, weights, n_classes=n_classes, share=share)
     for cases, _, split in twin.walk(tree, X):
         own = y[cases], weights[cases]
-        gains = [twin.gain(impurity, v, t, *own) for v in X[cases].T for t in twin.midpoints(v)]
+        gains = [
+            twin.gain(impurity, values, threshold, *own)
+            for values in X[cases].T
+            for threshold in twin.midpoints(values)
+            if np.bincount(values > threshold, weights[cases]).min() >= share * weights.sum()
+        ]
         if split:
             column, threshold, gain = split
             assert np.abs(twin.midpoints(X[cases, column]) - threshold).min() < 1e-8

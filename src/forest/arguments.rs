@@ -58,6 +58,7 @@ pub struct TargetsArg<'py> {
     values: PyReadonlyArray1<'py, f64>,
     n_classes: Option<usize>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
+    least_leaf_share: f64,
 }
 
 impl TargetsArg<'_> {
@@ -75,6 +76,7 @@ impl TargetsArg<'_> {
             }
             None => targets,
         }
+        .and_then(|targets| targets.with_least_leaf_share(self.least_leaf_share))
         .map_err(to_python)
     }
 }

@@ -16,6 +16,8 @@ pub enum Error {
     BadTarget { case: usize },
     #[error("weights must be finite, none negative and not all zero")]
     BadWeights,
+    #[error("the least share of the weight in a leaf must be from 0 to 0.5, not {share}")]
+    BadLeafShare { share: f64 },
     #[error("case {case} has {value} in column {column}, which this tree cannot use")]
     BadFeature { case: usize, column: usize, value: f64 },
     #[error(

@@ -32,6 +32,7 @@ class IntervalForest(SeriesPredictor):
     n_intervals: int | str | Sequence[Any] = "sqrt"
     min_interval_length: float | Sequence[float] = 3
     max_interval_length: float | Sequence[float] = math.inf
+    min_weight_fraction_leaf: float = 0.0
     time_limit_in_minutes: float | None = None
     contract_max_n_estimators: int = 500
     random_state: RandomStateLike = None
@@ -139,6 +140,8 @@ class IntervalForest(SeriesPredictor):
         base, (n_trees, seconds) = self._checked_base(), self._budget()
         series = self._fit_input(X)
         targets = self._fit_targets(y, as_sample_weight(sample_weight, len(series)), len(series))
+        share = check_real("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
+        targets = targets._replace(least_leaf_share=share)
         scheme, classes = self._scheme(series), getattr(self, "classes_", None)
         training = Training(scheme, series, targets, classes, base, n_trees, seconds, out_of_bag)
         ensemble: Ensemble

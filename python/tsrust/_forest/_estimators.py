@@ -28,6 +28,9 @@ _PARAMETERS = {
     raised to 3, and cut to the view's length.""",
     "max_interval_length": """int, float or list
     The longest interval, likewise. It is raised to the shortest.""",
+    "min_weight_fraction_leaf": """float
+    The least share of the total weight in a leaf. At 0 leaves are pure, so weights move only the
+    splits; above it they also decide what mixed leaves predict.""",
     "time_limit_in_minutes": """float
     If positive, trees are grown until this time has passed, and `n_estimators` is ignored.""",
     "contract_max_n_estimators": """int

@@ -36,6 +36,8 @@ class ForeignEnsemble:
                 f"base_estimator is a {type(base).__name__}, whose fit takes no sample_weight, "
                 "so the forest cannot use sample_weight or class_weight."
             )
+        if share := training.targets.least_leaf_share:
+            base.set_params(min_weight_fraction_leaf=share)
         fitted = [pair for part in training.map_trees(_grow, n_jobs, verbose) for pair in part]
         ensemble = cls(training.scheme, training.classes, [estimator for estimator, _ in fitted])
         return ensemble, [votes for _, votes in fitted]
@@ -92,7 +94,7 @@ def _grow(start: int, stop: int, run: Run, training: Training) -> list[tuple[Any
 
 
 def _fit_one(training: Training, tree: int, features: Floats) -> tuple[Any, Votes]:
-    values, _, weights = training.targets
+    values, weights = training.targets.values, training.targets.weights
     y = values if training.classes is None else training.classes[values.astype(np.intp)]
     rng = np.random.default_rng([training.scheme.seed, tree])
 

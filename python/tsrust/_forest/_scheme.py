@@ -70,6 +70,7 @@ class Targets(NamedTuple):
     values: Floats
     n_classes: int | None
     weights: Floats | None
+    least_leaf_share: float = 0.0
 
 
 def resolve_draws(

@@ -79,7 +79,7 @@ impl<C: Criterion> Grids<C> {
     /// The cut with the best gain and then the widest margin, or the first of them in `slots`.
     pub fn best_cut(
         &mut self,
-        Search { matrix, sorted, node, summary }: Search<'_>,
+        Search { matrix, sorted, node, summary, limit }: Search<'_, '_>,
         slots: impl Iterator<Item = usize>,
         criterion: &mut C,
         pace: &mut Pace<'_>,
@@ -88,7 +88,9 @@ impl<C: Criterion> Grids<C> {
         let mut best =
             Best { cut: None, margin: 0.0, floor: LEAST_GAIN * summary.weight, tolerance };
         for slot in slots {
-            let Some(column) = sorted.of_node(slot, node) else { continue };
+            let Some(column) = sorted.of_node(slot, node).and_then(|own| limit.apply(own)) else {
+                continue;
+            };
             pace.worked(column.len())?;
             let (grid, values) = (self.grids[slot], matrix.column(sorted.columns[slot]));
             let (known, missing) = column.split_at(count_known(column));

@@ -8,6 +8,7 @@ use super::columns::{SlotOrder, SortedColumns};
 use super::criterion::{Criterion, Summary};
 use super::entropy::{Entropy, WeightedEntropy};
 use super::grid::Grids;
+use super::leaf_limit::LeafLimit;
 use super::targets::Kind;
 use super::variance::Variance;
 use super::{Matrix, Node, Splitter, Targets, Tree, midpoints};
@@ -19,12 +20,12 @@ use crate::pace::Pace;
 pub(super) const NUDGE: f64 = 1e-9;
 
 /// The node that a splitter is asked to cut.
-#[derive(Clone, Copy)]
-pub(super) struct Search<'a> {
+pub(super) struct Search<'a, 'w> {
     pub matrix: Matrix<'a>,
     pub sorted: &'a SortedColumns,
     pub node: &'a Range<usize>,
     pub summary: Summary,
+    pub limit: &'a mut LeafLimit<'w>,
 }
 
 /// The working memory for growing, which one thread reuses from tree to tree.
@@ -48,7 +49,8 @@ impl Grower {
         self.sorted.sort(matrix, cases, pace)?;
         let (n_columns, n_outputs) = (matrix.n_columns(), targets.n_outputs());
         let tree = Tree { nodes: vec![Node::default()], outputs: Vec::new(), n_columns, n_outputs };
-        let growth = Growth { tree, matrix, sorted: &mut self.sorted, splitter, seed };
+        let limit = LeafLimit::new(targets, cases);
+        let growth = Growth { tree, matrix, sorted: &mut self.sorted, limit, splitter, seed };
         match &targets.kind {
             Kind::Classes { labels, .. } if targets.is_even => {
                 let table = &mut self.entropy_table;
@@ -69,6 +71,7 @@ struct Growth<'a> {
     tree: Tree,
     matrix: Matrix<'a>,
     sorted: &'a mut SortedColumns,
+    limit: LeafLimit<'a>,
     splitter: Splitter,
     seed: u64,
 }
@@ -86,13 +89,15 @@ impl Growth<'_> {
         let mut waiting = vec![(0, 0..self.sorted.cases.len(), 0)];
         while let Some((index, node, depth)) = waiting.pop() {
             let summary = criterion.open(&self.sorted.cases[node.clone()]);
-            let search = Search { matrix: self.matrix, sorted: self.sorted, node: &node, summary };
+
             let cut = if summary.is_pure || depth >= max_depth {
                 None
             } else {
                 // A stream for each node keeps the tree the same however early a search stops.
                 let slots =
                     order.draw(self.sorted.columns.len(), Rng::new(self.seed, index as u64));
+                let Self { matrix, ref sorted, ref mut limit, .. } = self;
+                let search = Search { matrix, sorted, node: &node, summary, limit };
                 match &mut grids {
                     None => midpoints::best_cut(search, slots, &mut criterion, pace)?,
                     Some(grids) => grids.best_cut(search, slots, &mut criterion, pace)?,

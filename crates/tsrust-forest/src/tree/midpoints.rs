@@ -10,14 +10,16 @@ use crate::pace::Pace;
 
 /// The first of the best cuts, with columns visited in the order of `slots`.
 pub(super) fn best_cut(
-    Search { matrix, sorted, node, summary }: Search<'_>,
+    Search { matrix, sorted, node, summary, limit }: Search<'_, '_>,
     slots: impl Iterator<Item = usize>,
     criterion: &mut impl Criterion,
     pace: &mut Pace<'_>,
 ) -> Result<Option<Cut>, Error> {
     let (mut best, mut floor, tolerance) = (None, f64::NEG_INFINITY, summary.tolerance());
     for slot in slots {
-        let Some(column) = sorted.of_node(slot, node) else { continue };
+        let Some(column) = sorted.of_node(slot, node).and_then(|own| limit.apply(own)) else {
+            continue;
+        };
         criterion.scan(column, floor, |n_low, gain| {
             best = Some((slot, n_low, gain, [column[n_low - 1].case, column[n_low].case]));
             floor = gain + tolerance;

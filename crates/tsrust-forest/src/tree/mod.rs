@@ -9,6 +9,7 @@ mod criterion;
 mod entropy;
 mod grid;
 mod grow;
+mod leaf_limit;
 mod midpoints;
 mod route;
 mod targets;
@@ -125,8 +126,8 @@ impl Tree {
     /// Grows a tree on features that lie column after column. `seed` decides ties between columns.
     ///
     /// # Errors
-    /// If the columns do not match the targets, a feature is infinite or is NaN where the splitter
-    /// takes none, the work does not fit in memory, or the job is cancelled.
+    /// If the columns do not match the targets, a feature is infinite or is NaN without a grid
+    /// or with a least leaf share, the work does not fit in memory, or the job is cancelled.
     pub fn fit(
         columns: &[f64],
         targets: &Targets,
@@ -138,7 +139,7 @@ impl Tree {
         check_count("columns", matrix.n_columns())?;
         check_match("features", matrix.n_columns() * matrix.n_cases, columns.len())?;
         splitter.check()?;
-        matrix.check_values(splitter != Splitter::Midpoints)?;
+        matrix.check_values(splitter != Splitter::Midpoints && targets.least_leaf_share == 0.0)?;
         ensure_fits(Bytes::of::<f64>(&[columns.len()]), || "sorting the features".into())?;
         let (cases, pace) = (targets.weighty_cases(), &mut Pace::new(job));
         Grower::default().grow(matrix, targets, cases, splitter, seed, pace)

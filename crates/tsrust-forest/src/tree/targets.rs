@@ -29,6 +29,7 @@ pub struct Targets {
     pub(super) weights: Vec<f64>,
     /// Whether all weights that are not zero are the same.
     pub(super) is_even: bool,
+    pub(super) least_leaf_share: f64,
     weighty_cases: Vec<u32>,
 }
 
@@ -73,6 +74,18 @@ impl Targets {
         Ok(Self { weights, is_even, weighty_cases, ..self })
     }
 
+    /// Allows only splits that leave this share of the total weight on both sides. Weights then
+    /// decide what mixed leaves predict, and not only where the splits fall.
+    ///
+    /// # Errors
+    /// If the share is not from 0 to 0.5.
+    pub fn with_least_leaf_share(self, share: f64) -> Result<Self, Error> {
+        match (0.0..=0.5).contains(&share) {
+            true => Ok(Self { least_leaf_share: share, ..self }),
+            false => Err(Error::BadLeafShare { share }),
+        }
+    }
+
     /// The number of cases.
     pub fn n_cases(&self) -> usize {
         self.weights.len()
@@ -95,6 +108,7 @@ impl Targets {
     /// with pure leaves can have.
     pub(crate) fn least_tree_size(&self) -> usize {
         let n_leaves = match &self.kind {
+            _ if self.least_leaf_share > 0.0 => 1,
             Kind::Classes { n_classes, .. } => *n_classes,
             Kind::Values { values, .. } => {
                 let mut distinct = values.clone();
@@ -109,7 +123,13 @@ impl Targets {
     fn unweighted(n_cases: usize, kind: Kind) -> Result<Self, Error> {
         check_count("cases", n_cases)?;
         let weighty_cases = (0..n_cases as u32).collect();
-        Ok(Self { kind, weights: vec![1.0; n_cases], is_even: true, weighty_cases })
+        Ok(Self {
+            kind,
+            weights: vec![1.0; n_cases],
+            is_even: true,
+            least_leaf_share: 0.0,
+            weighty_cases,
+        })
     }
 }
 
