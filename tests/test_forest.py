@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reference import forests as twin
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
-from strategies import collections
 
 import tsrust
+from reference import forests as twin
+from strategies import collections
 from tsrust import (
     CIFClassifier,
     CIFRegressor,

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from reference import forests as twin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
+from reference import forests as twin
 from tsrust import ContinuousIntervalTree
 from tsrust._forest._scheme import Targets
 from tsrust._forest._tree import Tree
@@ -127,6 +127,12 @@ def test_an_outlier_or_an_offset_hides_no_difference():
     y = np.arange(20) % 2
     for column in [np.r_[np.arange(19.0), 1e100], 1e9 + 0.01 * np.arange(20)]:
         assert (grow(column[:, None], y, n_classes=2).outputs(column[:, None])[:, 1] == y).all()
+
+
+def test_a_crowd_of_close_values_is_not_one_tie():
+    column = 1e9 + np.linspace(0, 1, 20_000)[:, None]
+    y = np.arange(20_000) >= 10_000
+    assert (grow(column, y, n_classes=2).outputs(column).argmax(axis=1) == y).mean() > 0.97
 
 
 def test_a_gap_that_training_never_saw_takes_the_parents_frequencies():

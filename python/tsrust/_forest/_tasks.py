@@ -109,7 +109,8 @@ class ForestClassifier(SeriesClassifier, IntervalForest):
         sums = np.zeros((self.n_cases_, self.n_classes_))
         np.add.at(sums, (cases, classes), values)
         sums[~sums.any(axis=1)] = 1
-        return sums / sums.sum(axis=1, keepdims=True), training.scheme.seed
+        sums /= sums.sum(axis=1, keepdims=True)
+        return sums, training.scheme.seed
 
     def _fit_targets(self, y: ArrayLike, weights: Floats | None, n_cases: int) -> Targets:
         self.classes_, codes = encode_labels(y, n_cases)

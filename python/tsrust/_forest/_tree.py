@@ -247,7 +247,8 @@ class ContinuousIntervalTree(SeriesClassifier):
 
 def most_probable(classes: Labels, probabilities: Floats) -> Labels:
     """Return the class with the largest probability in each row, the first of them on a tie."""
-    return classes.take(probabilities.argmax(axis=1))
+    labels: Labels = classes.take(probabilities.argmax(axis=1))
+    return labels
 
 
 def restore_classes(state: dict[str, Any]) -> Labels:

@@ -183,7 +183,7 @@ fn from_key(key: u64) -> f64 {
     f64::from_bits(key ^ ((!key.cast_signed() >> 63).cast_unsigned() | 1 << 63))
 }
 
-/// Turns sorted keys into entries. Neighbours share a rank unless they differ by more than noise.
+/// Turns sorted keys into entries. A rank holds the values within noise of its first one.
 fn push_ranked(keys: &[u64], case_bits: u64, entries: &mut Vec<Entry>) {
     let case = |key: u64| (key & case_bits) as u32;
     let value = |key: u64| from_key(key & !case_bits);
@@ -194,11 +194,12 @@ fn push_ranked(keys: &[u64], case_bits: u64, entries: &mut Vec<Entry>) {
         let tail = known.len() / 8;
         let usual = value(known[tail]).abs().max(value(known[known.len() - 1 - tail]).abs());
         let noise = NOISE.max(4.0 * f64::EPSILON * case_bits as f64);
-        let (mut rank, mut previous) = (0, value(first));
+        let reach = |from: f64| from + noise * from.abs().max(usual);
+        let (mut rank, mut last_of_rank) = (0, reach(value(first)));
         entries.extend(known.iter().map(|&key| {
-            let (current, size) = (value(key), value(key).abs());
-            rank += u32::from(current - previous > noise * if size > usual { size } else { usual });
-            previous = current;
+            if value(key) > last_of_rank {
+                (rank, last_of_rank) = (rank + 1, reach(value(key)));
+            }
             Entry { case: case(key), rank }
         }));
     }
