@@ -313,14 +313,11 @@ def test_out_of_bag_targets(base):
 def test_importance_peaks_where_the_signal_was_planted(forest):
     cases, y = np.random.default_rng(0).normal(size=(40, 3, 100)), np.arange(40) % 2
     cases[y == 1, 2, 60:75] += 2
-    names, curves = (
-        forest.set_params(n_estimators=60, random_state=0)
-        .fit(cases, y)
-        .temporal_importance_curves()
-    )
-    best = np.argmax([curve.max() for curve in curves])
-    assert names[best].startswith("base channel 2 ")
-    assert 60 <= curves[best].argmax() < 75
+    forest.set_params(n_estimators=200, random_state=0).fit(cases, y)
+    names, curves = forest.temporal_importance_curves()
+    assert names[np.argmax([curve.max() for curve in curves])].startswith("base channel 2 ")
+    own = [curve for name, curve in zip(names, curves, strict=True) if "base channel 2" in name]
+    assert 60 <= np.sum(own, axis=0).argmax() < 75
 
 
 def test_importance_of_a_tone_peaks_at_its_frequency():
