@@ -1,0 +1,116 @@
+//! The local kernel `κ = g / (2 − g)`, where `g = weight · 2^(−rate · cost)`.
+//!
+//! The exponent splits into a whole number and a rest `r` of at most one half. `2^r` is the Padé
+//! approximant `P(r) / P(−r)` of degree 5, within 1e-15, whose division merges with that of `κ`.
+
+use std::f64::consts::LN_2;
+
+use fearless_simd::prelude::*;
+
+/// Adding this rounds a number to a whole one, which is left in the low bits of the sum.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+
+/// Beyond this many halvings a tapered `g` might not be a normal number.
+const MAX_HALVINGS: f64 = 990.0;
+
+/// Beyond this many halvings a float has no fraction left to speak of.
+const MAX_EXACT_HALVINGS: f64 = (1_u64 << 50) as f64;
+
+const LN_2_SQUARED: f64 = LN_2 * LN_2;
+
+/// The coefficients of `r^0` and `r^2` in `P`, scaled so that `r^4` needs none.
+const EVEN: [f64; 2] = [1008.0 / (LN_2_SQUARED * LN_2_SQUARED), 112.0 / LN_2_SQUARED];
+
+/// The coefficients of `r^1`, `r^3` and `r^5`.
+const ODD: [f64; 3] = [504.0 / (LN_2_SQUARED * LN_2), 14.0 / LN_2, LN_2 / 30.0];
+
+/// The local kernel of one bandwidth.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Local {
+    /// The halvings of `g` for each unit of squared distance.
+    rate: f64,
+    max_cost: f64,
+    max_exact_cost: f64,
+}
+
+impl Local {
+    pub(super) fn new(sigma: f64) -> Self {
+        let rate = 0.5 / (LN_2 * sigma * sigma);
+        Self { rate, max_cost: MAX_HALVINGS / rate, max_exact_cost: MAX_EXACT_HALVINGS / rate }
+    }
+
+    /// `κ`, or about 1e-298 if it is smaller.
+    #[inline(always)]
+    pub(super) fn value<S: Simd, V: SimdFloat<S, Element = f64>>(
+        self,
+        cost: V,
+        weight: Option<V>,
+    ) -> V {
+        let (rounded, above, below) = self.half_gaussian(cost.min(self.max_cost), weight);
+        let above = times_power_of_two(above, rounded);
+        above / (below - above)
+    }
+
+    /// `κ` of any size, as a factor and a power of two. Their product has the bits of `value`.
+    #[inline(always)]
+    pub(super) fn factor_and_exponent<S: Simd, V: SimdFloat<S, Element = f64>>(
+        self,
+        cost: V,
+        weight: V,
+    ) -> (V, V) {
+        let (rounded, above, below) =
+            self.half_gaussian(cost.min(self.max_exact_cost), Some(weight));
+        let small_above = times_power_of_two(above, rounded.max(ROUNDER - 1.0 - MAX_HALVINGS));
+        // The second operand is the smaller only where the cost was capped.
+        (above / (below - small_above), (rounded - ROUNDER).min(cost * -self.rate))
+    }
+
+    /// `g / 2` as `2^n · above / below`, with `ROUNDER + n` first.
+    #[inline(always)]
+    fn half_gaussian<S: Simd, V: SimdFloat<S, Element = f64>>(
+        self,
+        cost: V,
+        weight: Option<V>,
+    ) -> (V, V, V) {
+        let rounded = cost.mul_add(-self.rate, ROUNDER - 1.0);
+        let rest = cost.mul_sub(-self.rate, rounded - (ROUNDER - 1.0));
+        let square = rest * rest;
+        let even = (square + EVEN[1]).mul_add(square, EVEN[0]);
+        let odd = square.mul_add(ODD[2], ODD[1]).mul_add(square, ODD[0]);
+        let (above, below) = (odd.mul_add(rest, even), odd.mul_add(-rest, even));
+        match weight {
+            Some(weight) => (rounded, above * weight, below),
+            None => (rounded, above, below),
+        }
+    }
+}
+
+/// `value · 2^n`, given `ROUNDER + n`. The result must be a normal number.
+#[inline(always)]
+fn times_power_of_two<S: Simd, V: SimdFloat<S, Element = f64>>(value: V, rounded: V) -> V {
+    V::from_bits(value.to_bits() + (rounded.to_bits() << 52))
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::f64x8;
+
+    use super::*;
+
+    #[test]
+    fn both_forms_agree_with_the_standard_exponential() {
+        let local = Local::new(1.0);
+        for cost in (0..13_000).map(|step| f64::from(step) / 10.0) {
+            let (value, factor, exponent) = tsrust_core::dispatch!(simd => {
+                let (cost, weight) = (f64x8::splat(simd, cost), f64x8::splat(simd, 0.75));
+                let (factor, exponent) = local.factor_and_exponent(cost, weight);
+                (local.value(cost, Some(weight))[7], factor[7], exponent[7])
+            });
+            let gaussian = 0.75 * (-cost / 2.0).exp();
+            // One rounding of the exponent's argument costs more, the larger that is.
+            let tolerance = (12.0 + cost) * f64::EPSILON;
+            assert!((value * (2.0 - gaussian) / gaussian - 1.0).abs() < tolerance, "{cost}");
+            assert_eq!(value, factor * exponent.exp2());
+        }
+    }
+}
