@@ -1,4 +1,160 @@
 //! DTW and GAK, for one pair and for matrices.
 
+use numpy::{PyReadwriteArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use tsrust_distance::gak::{Form, Gak, Lags};
+
+use crate::error::to_python;
+
+/// A `tsrust._gak.Kernel`: sigma, triangular, taper, normalize and log.
+#[derive(FromPyObject)]
+struct KernelArg(f64, usize, bool, bool, bool);
+
+impl KernelArg {
+    fn gak(&self) -> PyResult<Gak> {
+        let &Self(sigma, triangular, taper, normalize, log) = self;
+        Gak::new(sigma, Lags::from_triangular(triangular, taper), Form { normalize, log })
+            .map_err(to_python)
+    }
+}
+
+fn entries<'a>(out: &'a mut PyReadwriteArray2<'_, f64>) -> PyResult<&'a mut [f64]> {
+    if !out.is_c_contiguous() {
+        return Err(PyValueError::new_err("out must be in C order"));
+    }
+    Ok(out.as_slice_mut()?)
+}
+
 #[pyo3::pymodule(submodule)]
-pub mod pairwise {}
+pub mod pairwise {
+    use numpy::ndarray::Array2;
+    use numpy::{
+        IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn,
+        PyReadwriteArray2,
+    };
+    use pyo3::prelude::*;
+    use tsrust_distance::Warping;
+    use tsrust_distance::gak::{Machine, suggest_sigma};
+    use tsrust_distance::pair::{self, PairDtw};
+
+    use super::{KernelArg, entries};
+    use crate::arrays::{CollectionArg, series};
+    use crate::band::BandArg;
+    use crate::error::to_python;
+    use crate::job::Run;
+
+    #[pyfunction]
+    fn dtw(
+        x: PyReadonlyArrayDyn<'_, f64>,
+        y: PyReadonlyArrayDyn<'_, f64>,
+        band: BandArg,
+        independent: bool,
+    ) -> PyResult<f64> {
+        let (py, x, y) = (x.py(), series(&x, "x")?, series(&y, "y")?);
+        let warping = Warping { band: band.band()?, independent };
+        Run::SERIAL.detached(py, |job| PairDtw::default().distance(x, y, warping, job))
+    }
+
+    #[pyfunction]
+    fn dtw_path<'py>(
+        x: PyReadonlyArrayDyn<'py, f64>,
+        y: PyReadonlyArrayDyn<'py, f64>,
+        band: BandArg,
+    ) -> PyResult<(Bound<'py, PyArray2<isize>>, f64)> {
+        let (py, x, y, band) = (x.py(), series(&x, "x")?, series(&y, "y")?, band.band()?);
+        let alignment = Run::SERIAL.detached(py, |job| pair::dtw_path(x, y, band, job))?;
+        let path = Array2::from(alignment.path).mapv(usize::cast_signed);
+        Ok((path.into_pyarray(py), alignment.distance))
+    }
+
+    #[pyfunction]
+    fn dtw_matrix(
+        rows: CollectionArg<'_>,
+        columns: Option<CollectionArg<'_>>,
+        mut out: PyReadwriteArray2<'_, f64>,
+        run: Run,
+        band: BandArg,
+        independent: bool,
+    ) -> PyResult<()> {
+        let (rows, columns) =
+            (rows.view()?, columns.as_ref().map(CollectionArg::view).transpose()?);
+        let (py, out) = (out.py(), entries(&mut out)?);
+        let warping = Warping { band: band.band()?, independent };
+        run.detached(py, |job| tsrust_distance::dtw_matrix(rows, columns, warping, out, job))
+    }
+
+    #[pyfunction]
+    fn gak(
+        x: PyReadonlyArrayDyn<'_, f64>,
+        y: PyReadonlyArrayDyn<'_, f64>,
+        kernel: KernelArg,
+    ) -> PyResult<f64> {
+        let (py, x, y, gak) = (x.py(), series(&x, "x")?, series(&y, "y")?, kernel.gak()?);
+        Run::SERIAL.detached(py, |job| gak.value(x, y, job))
+    }
+
+    /// `known` is the result of `gak_self_kernels` for the columns.
+    #[pyfunction]
+    #[pyo3(signature = (rows, columns, out, run, kernel, known=None))]
+    fn gak_matrix(
+        rows: CollectionArg<'_>,
+        columns: Option<CollectionArg<'_>>,
+        mut out: PyReadwriteArray2<'_, f64>,
+        run: Run,
+        kernel: KernelArg,
+        known: Option<PyReadonlyArray1<'_, f64>>,
+    ) -> PyResult<()> {
+        let (rows, columns) =
+            (rows.view()?, columns.as_ref().map(CollectionArg::view).transpose()?);
+        let known = known.as_ref().map(PyReadonlyArray1::as_slice).transpose()?;
+        let (py, out, gak) = (out.py(), entries(&mut out)?, kernel.gak()?);
+        run.detached(py, |job| {
+            let columns = columns.map(|columns| gak.prepare(columns, known, job)).transpose()?;
+            gak.matrix(&gak.prepare(rows, None, job)?, columns.as_ref(), out, job)
+        })
+    }
+
+    #[pyfunction]
+    fn gak_self_kernels<'py>(
+        py: Python<'py>,
+        series: CollectionArg<'_>,
+        run: Run,
+        kernel: KernelArg,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (series, gak) = (series.view()?, kernel.gak()?);
+        let prepared = run.detached(py, |job| gak.prepare(series, None, job))?;
+        Ok(prepared.into_self_kernels().into_pyarray(py))
+    }
+
+    #[pyfunction]
+    fn gak_sigma(py: Python<'_>, series: CollectionArg<'_>) -> PyResult<f64> {
+        let series = series.view()?;
+        py.detach(|| suggest_sigma(series)).map_err(to_python)
+    }
+
+    #[pyfunction]
+    fn content_ranks<'py>(
+        py: Python<'py>,
+        series: CollectionArg<'_>,
+    ) -> PyResult<Bound<'py, PyArray1<isize>>> {
+        let series = series.view()?;
+        let ranks = py.detach(|| tsrust_distance::gak::content_ranks(series));
+        Ok(PyArray1::from_iter(py, ranks.into_iter().map(usize::cast_signed)))
+    }
+
+    /// The arrays are in C order.
+    #[pyfunction]
+    fn svm_scores(
+        kernel: PyReadonlyArray2<'_, f64>,
+        class_sizes: PyReadonlyArray1<'_, isize>,
+        coefficients: PyReadonlyArray2<'_, f64>,
+        intercepts: PyReadonlyArray1<'_, f64>,
+        mut out: PyReadwriteArray2<'_, f64>,
+    ) -> PyResult<()> {
+        let class_sizes = bytemuck::cast_slice(class_sizes.as_slice()?);
+        let machine = Machine::new(class_sizes, coefficients.as_slice()?, intercepts.as_slice()?);
+        let (py, kernel, out) = (out.py(), kernel.as_slice()?, entries(&mut out)?);
+        py.detach(|| machine?.score(kernel, out)).map_err(to_python)
+    }
+}

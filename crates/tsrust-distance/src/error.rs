@@ -6,6 +6,21 @@
 pub enum Error {
     #[error("{0}")]
     Core(#[from] tsrust_core::Error),
+    #[error("a {n_rows} x {n_columns} matrix cannot be written to {found} values")]
+    BadMatrixSize { n_rows: usize, n_columns: usize, found: usize },
+    #[error("sigma must be a finite number above 0, not {sigma}")]
+    BadSigma { sigma: f64 },
+    #[error(
+        "the series are on so much larger a scale than sigma = {sigma:e} that the kernel is out of \
+         the range of float64; rescale the data or raise sigma"
+    )]
+    SigmaOutOfScale { sigma: f64 },
+    #[error("the kernel is exp({log:.1}), which is too large for float64; use log=True")]
+    KernelOverflow { log: f64 },
+    #[error("the self-kernels belong to other series")]
+    ForeignSelfKernels,
+    #[error("the arrays of the support vector machine do not fit together")]
+    BadMachine,
     #[error("window must be a fraction from 0 to 1, not {window}")]
     BadWindow { window: f64 },
     #[error(
