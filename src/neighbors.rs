@@ -1,4 +1,78 @@
 //! Neighbour search and window learning.
 
 #[pyo3::pymodule(submodule)]
-pub mod neighbors {}
+pub mod neighbors {
+    use numpy::{PyArray1, PyReadonlyArray1};
+    use pyo3::prelude::*;
+    use tsrust_distance::Warping;
+    use tsrust_distance::search::{self, Interest, Neighbor, Request};
+
+    use crate::arrays::CollectionArg;
+    use crate::band::BandArg;
+    use crate::job::Run;
+
+    type Indices<'py> = Bound<'py, PyArray1<isize>>;
+    /// The distances and the cases of neighbours, flat.
+    type Found<'py> = (Bound<'py, PyArray1<f64>>, Indices<'py>);
+
+    #[pyclass(frozen, module = "tsrust._native.neighbors")]
+    struct Index(search::Index);
+
+    #[pymethods]
+    impl Index {
+        #[new]
+        fn new(py: Python<'_>, training: CollectionArg<'_>, run: Run) -> PyResult<Self> {
+            let training = training.view()?;
+            run.detached(py, |job| search::Index::new(training, job)).map(Self)
+        }
+
+        fn search<'py>(
+            &self,
+            py: Python<'py>,
+            training: CollectionArg<'_>,
+            queries: CollectionArg<'_>,
+            request: (usize, BandArg, bool, bool),
+            run: Run,
+        ) -> PyResult<Found<'py>> {
+            let (training, queries) = (training.view()?, queries.view()?);
+            let (k, band, independent, with_distances) = request;
+            let warping = Warping { band: band.band()?, independent };
+            let request = Request { k, warping, with_distances };
+            let found = run.detached(py, |job| self.0.search(training, queries, request, job))?;
+            Ok(to_arrays(py, found.iter()))
+        }
+
+        /// The neighbours in every stretch, and the number of windows that each covers.
+        fn leave_one_out<'py>(
+            &self,
+            py: Python<'py>,
+            training: CollectionArg<'_>,
+            cases: (usize, usize),
+            settings: (usize, bool, usize),
+            labels: Option<PyReadonlyArray1<'_, isize>>,
+            run: Run,
+        ) -> PyResult<(Found<'py>, Indices<'py>)> {
+            let training = training.view()?;
+            let interest = match &labels {
+                Some(labels) => Interest::Labels(bytemuck::cast_slice(labels.as_slice()?)),
+                None => Interest::Distances,
+            };
+            let found = run.detached(py, |job| {
+                self.0.leave_one_out(training, cases.0..cases.1, settings, interest, job)
+            })?;
+            let stretches = found.iter().flatten();
+            let n_windows = stretches.clone().map(|stretch| stretch.n_windows.cast_signed());
+            let neighbors = stretches.flat_map(|stretch| &stretch.neighbors);
+            Ok((to_arrays(py, neighbors), PyArray1::from_iter(py, n_windows)))
+        }
+    }
+
+    fn to_arrays<'py, 'a>(
+        py: Python<'py>,
+        neighbors: impl Iterator<Item = &'a Neighbor> + Clone,
+    ) -> Found<'py> {
+        let distances = neighbors.clone().map(|neighbor| neighbor.distance);
+        let cases = neighbors.map(|neighbor| neighbor.case.cast_signed());
+        (PyArray1::from_iter(py, distances), PyArray1::from_iter(py, cases))
+    }
+}

@@ -7,11 +7,11 @@
 
 use std::fmt::Debug;
 
-use fearless_simd::{Simd, SimdBase, SimdFloat, SimdFloatElement, f32x16, f64x8};
-use tsrust_core::{Collection, Series};
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdFloatElement, f32x4, f32x16, f64x8};
+use tsrust_core::{Collection, Series, dispatch};
 
 /// The most series that a batch of any precision holds.
-pub const MAX_LANES: usize = 16;
+const MAX_LANES: usize = 16;
 
 /// A precision that batches come in.
 pub trait Float: SimdFloatElement + Send + Sync + Into<f64> + 'static {
@@ -81,6 +81,7 @@ pub struct Batch<T: Float = f64> {
     points: Vec<Lanes<T>>,
     lengths: [usize; MAX_LANES],
     n_series: usize,
+    longest: usize,
     n_channels: usize,
 }
 
@@ -95,35 +96,74 @@ impl Batch {
     /// Replaces the contents with 1 to 8 series that have one channel count, reusing the memory.
     pub fn refill<'a>(&mut self, series: impl Iterator<Item = Series<'a>> + Clone) {
         let n_channels = series.clone().next().map_or(1, Series::n_channels);
-        self.reset(n_channels, series.clone().map(Series::n_timepoints));
+        let n_points = self.set_shape(n_channels, series.clone().map(Series::n_timepoints));
+        self.points.clear();
+        self.points.resize(n_points, f64::INFINITY.in_every_lane());
         for (lane, one) in series.enumerate() {
             for (channel, values) in one.channels().enumerate() {
-                self.write(lane, channel, values.iter().copied());
+                for (point, &value) in self.points.chunks_exact_mut(n_channels).zip(values) {
+                    point[channel].0[lane] = value;
+                }
+            }
+        }
+    }
+}
+
+/// Four consecutive values of a time-major series, the last of which is padded with infinity.
+pub(crate) type Quad = [f32; 4];
+
+impl Batch<f32> {
+    /// Replaces the contents with 1 to 16 series, each given with its length.
+    ///
+    /// A search does this for most candidates, so it transposes four series at a time in vectors.
+    pub(crate) fn refill_from_quads<'a>(
+        &mut self,
+        n_channels: usize,
+        series: impl Iterator<Item = (&'a [Quad], usize)>,
+    ) {
+        let mut rows: [&[Quad]; f32::LANES] = Default::default();
+        let lengths = series.zip(&mut rows).map(|((quads, length), row)| {
+            *row = quads;
+            length
+        });
+        let n_points = self.set_shape(n_channels, lengths);
+        self.points.resize(n_points.next_multiple_of(4), f32::INFINITY.in_every_lane());
+        dispatch!(simd => transpose(simd, &rows, &mut self.points));
+        self.points.truncate(n_points);
+    }
+}
+
+#[inline(always)]
+fn transpose<S: Simd>(simd: S, rows: &[&[Quad]; f32::LANES], points: &mut [Lanes<f32>]) {
+    for (group, rows) in rows.as_chunks::<4>().0.iter().enumerate() {
+        for (index, points) in points.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            let mut quads = [f32x4::splat(simd, f32::INFINITY); 4];
+            for (quad, row) in quads.iter_mut().zip(rows) {
+                if let Some(values) = row.get(index) {
+                    *quad = f32x4::load_array_ref(simd, values);
+                }
+            }
+            let (early_even, late_even) = quads[0].interleave(quads[2]);
+            let (early_odd, late_odd) = quads[1].interleave(quads[3]);
+            let (first, second) = early_even.interleave(early_odd);
+            let (third, fourth) = late_even.interleave(late_odd);
+            for (point, values) in points.iter_mut().zip([first, second, third, fourth]) {
+                values.store_slice(&mut point.0[4 * group..][..4]);
             }
         }
     }
 }
 
 impl<T: Float> Batch<T> {
-    /// Makes room for series of these lengths, all infinite until they are written.
-    pub(crate) fn reset(&mut self, n_channels: usize, lengths: impl Iterator<Item = usize>) {
-        (self.lengths, self.n_series, self.n_channels) = ([0; MAX_LANES], 0, n_channels);
+    /// Records the shape of the next contents, and returns the number of points that they take.
+    fn set_shape(&mut self, n_channels: usize, lengths: impl Iterator<Item = usize>) -> usize {
+        (self.n_series, self.longest, self.n_channels) = (0, 0, n_channels);
         for length in lengths {
             self.lengths[..T::LANES][self.n_series] = length;
+            self.longest = self.longest.max(length);
             self.n_series += 1;
         }
-        let longest = self.lengths.into_iter().max().unwrap_or(0);
-        self.points.clear();
-        self.points.resize(longest * n_channels, T::INFINITY.in_every_lane());
-    }
-
-    /// Sets one channel of one series.
-    #[inline]
-    pub(crate) fn write(&mut self, lane: usize, channel: usize, values: impl Iterator<Item = T>) {
-        assert!(lane < T::LANES && channel < self.n_channels);
-        for (point, value) in self.points.chunks_exact_mut(self.n_channels).zip(values) {
-            point[channel].0.as_mut()[lane] = value;
-        }
+        self.longest * n_channels
     }
 
     /// The values: entry `time * n_channels + channel` holds that value of every series.
@@ -141,7 +181,7 @@ impl<T: Float> Batch<T> {
     /// The length of the longest series.
     #[inline(always)]
     pub fn longest(&self) -> usize {
-        self.points.len() / self.n_channels.max(1)
+        self.longest
     }
 
     /// The number of channels in every series.

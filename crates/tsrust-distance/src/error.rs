@@ -28,6 +28,10 @@ pub enum Error {
          of float64; rescale the data"
     )]
     OutOfScale { largest: f64 },
+    #[error("k must be from 1 to the number of candidates, {n_candidates}, not {k}")]
+    BadNeighborCount { k: usize, n_candidates: usize },
+    #[error("there are {n_labels} labels for {n_cases} cases")]
+    LabelCount { n_labels: usize, n_cases: usize },
 }
 
 impl Error {

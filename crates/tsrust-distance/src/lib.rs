@@ -9,6 +9,7 @@ pub mod lanes;
 mod matrix;
 pub mod pair;
 pub mod scale;
+pub mod search;
 mod stripes;
 
 pub use band::{Band, Diagonals, Warping};

@@ -44,7 +44,6 @@ pub struct LaneDtw<T: Float = f64> {
 }
 
 /// What one run of the kernel compares.
-#[derive(Clone)]
 pub(crate) struct Comparison<'a, T: Float> {
     /// The query's values in `channels`, one channel after another.
     pub query: &'a [T],
@@ -54,6 +53,17 @@ pub(crate) struct Comparison<'a, T: Float> {
     pub band: Band,
     /// A total above its lane's limit may come out too large, up to infinity.
     pub limit: Lanes<T>,
+    /// For each column, a lower bound on the cost of the columns after it. It may be empty.
+    pub remaining: &'a [Lanes<T>],
+}
+
+impl<'a> Comparison<'a, f64> {
+    /// `query` against as many channels of the batch, from `first_channel`, with nothing pruned.
+    fn in_full(query: Series<'a>, batch: &'a Batch, first_channel: usize, band: Band) -> Self {
+        let channels = first_channel..first_channel + query.n_channels();
+        let limit = f64::MAX.in_every_lane();
+        Self { query: query.values(), batch, channels, band, limit, remaining: &[] }
+    }
 }
 
 impl LaneDtw {
@@ -68,51 +78,56 @@ impl LaneDtw {
         warping: Warping,
         job: &Job<'_>,
     ) -> Result<[f64; f64::LANES], Error> {
+        self.distances_at_most([f64::INFINITY; f64::LANES], query, batch, warping, job)
+    }
+
+    /// The same distances, found sooner because none is above its lane's ceiling.
+    pub(crate) fn distances_at_most(
+        &mut self,
+        ceilings: [f64; f64::LANES],
+        query: Series<'_>,
+        batch: &Batch,
+        Warping { band, independent }: Warping,
+        job: &Job<'_>,
+    ) -> Result<[f64; f64::LANES], Error> {
         Error::check_channels(batch.n_channels(), query.n_channels())?;
-        if !warping.independent {
-            return self.roots(query, batch, 0, warping.band, job);
-        }
+        let squares = ceilings.map(|ceiling| ceiling * ceiling);
+        let limit =
+            Lanes(squares.map(|total| if scale::is_safe(total) { total } else { f64::MAX }));
         let mut sums = [0.0; f64::LANES];
-        for channel in 0..query.n_channels() {
-            let roots =
-                self.roots(query.only_channel(channel), batch, channel, warping.band, job)?;
-            for (sum, root) in sums.iter_mut().zip(roots) {
-                *sum = scale::add_distances(*sum, root)?;
+        for channel in 0..if independent { query.n_channels() } else { 1 } {
+            let part = if independent { query.only_channel(channel) } else { query };
+            let comparison =
+                Comparison { limit, ..Comparison::in_full(part, batch, channel, band) };
+            let totals = self.totals(&comparison, job)?.0;
+            for (lane, &total) in totals[..batch.lengths().len()].iter().enumerate() {
+                let root = if scale::is_safe(total) {
+                    total.sqrt()
+                } else {
+                    self.rescued_root(total, part, &comparison, lane, job)?
+                };
+                sums[lane] = scale::add_distances(sums[lane], root)?;
             }
         }
         Ok(sums)
     }
 
-    /// Dependent DTW between `query` and as many channels of the batch, from `first_channel`.
-    fn roots(
+    /// The distance for a lane whose total may have overflowed or underflowed.
+    fn rescued_root(
         &mut self,
+        total: f64,
         query: Series<'_>,
-        batch: &Batch,
-        first_channel: usize,
-        band: Band,
+        comparison: &Comparison<'_, f64>,
+        lane: usize,
         job: &Job<'_>,
-    ) -> Result<[f64; f64::LANES], Error> {
-        let channels = first_channel..first_channel + query.n_channels();
-        let limit = f64::MAX.in_every_lane();
-        let comparison = Comparison { query: query.values(), batch, channels, band, limit };
-        let totals = self.totals(&comparison, job)?.0;
-        let mut roots = [0.0; f64::LANES];
-        for lane in 0..batch.lengths().len() {
-            roots[lane] = if scale::is_safe(totals[lane]) {
-                totals[lane].sqrt()
-            } else {
-                let channels = comparison.channels.clone();
-                let values: Vec<f64> = channels.flat_map(|c| batch.channel(lane, c)).collect();
-                let candidate = Series::new(&values, query.n_channels())?;
-                scale::root(totals[lane], query, candidate, |x, y| {
-                    let mut batch = Batch::default();
-                    batch.refill([y].into_iter());
-                    let (query, batch, channels) = (x.values(), &batch, 0..x.n_channels());
-                    Ok(self.totals(&Comparison { query, batch, channels, band, limit }, job)?.0[0])
-                })?
-            };
-        }
-        Ok(roots)
+    ) -> Result<f64, Error> {
+        let Comparison { batch, channels, band, .. } = comparison;
+        let values: Vec<f64> = channels.clone().flat_map(|c| batch.channel(lane, c)).collect();
+        scale::root(total, query, Series::new(&values, channels.len())?, |x, y| {
+            let mut alone = Batch::default();
+            alone.refill([y].into_iter());
+            Ok(self.totals(&Comparison::in_full(x, &alone, 0, *band), job)?.0[0])
+        })
     }
 }
 
@@ -151,13 +166,14 @@ impl<T: Float> LaneDtw<T> {
         comparison: &Comparison<'_, T>,
         job: &Job<'_>,
     ) -> Result<Lanes<T>, Error> {
-        let &Comparison { query, batch, ref channels, band, limit } = comparison;
+        let &Comparison { query, batch, ref channels, band, limit, remaining } = comparison;
         let (n_rows, n_columns) = (query.len() / channels.len(), batch.longest());
         let infinity = T::INFINITY.in_every_lane();
         self.walls.prepare(simd, band, n_rows, batch.lengths());
         self.row.clear();
         self.row.resize(n_columns + 2 * MARGIN, infinity);
-        let sweep = Sweep { n_rows, n_columns, walls: &self.walls, row: &mut self.row, limit };
+        let sweep =
+            Sweep { n_rows, n_columns, walls: &self.walls, row: &mut self.row, limit, remaining };
         let pace = &mut Pace { job, unchecked_cells: &mut self.unchecked_cells };
         if channels.len() == 1 {
             self.padded.resize(n_columns + 2 * MARGIN, infinity);

@@ -7,9 +7,10 @@
 //!     store the strip's last row, and trim its dead cells from both ends
 //! ```
 //!
-//! A cell is dead when it is over the limit in every lane. Costs never fall along a path, so
-//! nothing that follows from it matters (Herrmann and Webb, 2021). Outside the live columns the
-//! stored row is infinite. The first strip is the short one: its missing rows lie above the matrix.
+//! A cell is dead when, with the least that the remaining columns can cost, it is over the limit
+//! in every lane: no path through it matters (Herrmann and Webb, 2021). Outside the live columns
+//! the stored row is infinite. The first strip is the short one, and its missing rows lie above
+//! the matrix.
 
 use std::ops::Range;
 
@@ -35,6 +36,8 @@ pub(super) struct Sweep<'a, T: Float> {
     pub row: &'a mut [Lanes<T>],
     /// Totals above this may come out too large.
     pub limit: Lanes<T>,
+    /// For each column, a lower bound on the cost of the columns after it. It may be empty.
+    pub remaining: &'a [Lanes<T>],
 }
 
 /// The cells at which the rows of a strip stand.
@@ -79,7 +82,8 @@ impl<T: Float> Sweep<'_, T> {
             let mut columns = start..last.min(live.end + ROWS + lag + 1);
             loop {
                 self.advance(simd, &costs, &mut front, bottom, columns.clone());
-                if columns.end == last || !self.is_alive(simd, least(front.behind)) {
+                if columns.end == last || !self.is_alive(simd, least(front.behind), columns.end - 1)
+                {
                     break;
                 }
                 columns = columns.end..last.min(columns.end + COLUMNS_PER_LOOK);
@@ -163,7 +167,7 @@ impl<T: Float> Sweep<'_, T> {
 
     #[inline(always)]
     fn clear_if_dead<S: Simd>(&mut self, simd: S, column: usize) -> bool {
-        let is_dead = !self.is_alive(simd, self.row[MARGIN + column].load(simd));
+        let is_dead = !self.is_alive(simd, self.row[MARGIN + column].load(simd), column);
         if is_dead {
             self.row[MARGIN + column] = T::INFINITY.in_every_lane();
         }
@@ -171,7 +175,10 @@ impl<T: Float> Sweep<'_, T> {
     }
 
     #[inline(always)]
-    fn is_alive<S: Simd>(&self, simd: S, cell: T::Vector<S>) -> bool {
+    fn is_alive<S: Simd>(&self, simd: S, mut cell: T::Vector<S>, column: usize) -> bool {
+        if let Some(remaining) = self.remaining.get(column) {
+            cell += remaining.load(simd);
+        }
         cell.simd_le(self.limit.load(simd)).any_true()
     }
 }

@@ -39,8 +39,8 @@ fn check_strips_of<const ROWS: usize>() {
         let plain = |&case| plain_total(query, series.view().series(case), band);
         let expected: Vec<f64> = cases.iter().map(plain).collect();
         for limit in [f64::MAX, expected[0], expected[0] - 1.0] {
-            let (query, channels) = (query.values(), 0..query.n_channels());
-            let comparison = Comparison { query, batch, channels, band, limit: Lanes([limit; 8]) };
+            let in_full = Comparison::in_full(query, batch, 0, band);
+            let comparison = Comparison { limit: Lanes([limit; 8]), ..in_full };
             let totals = fearless_simd::dispatch!(Level::baseline(), simd => {
                 kernel.totals_in_strips::<_, ROWS>(simd, &comparison, &job)
             });

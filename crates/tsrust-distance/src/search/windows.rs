@@ -1,0 +1,199 @@
+//! Leave-one-out neighbours at many windows, for choosing among them.
+//!
+//! A distance never rises as the band widens (Tan et al., 2018). So between two windows, the only
+//! *contenders* are the candidates that are as near at the wider one as the `k`-th nearest is at
+//! the narrower one. The whole training set is searched at a few ever wider windows, and
+//! the gaps are halved, among ever fewer contenders, until nothing of interest can change in them.
+
+use std::ops::Range;
+
+use tsrust_core::{Collection, Job};
+
+use super::searcher::{Query, Searcher};
+use super::shortlist::Shortlist;
+use super::{BATCHES_PER_BLOCK, Index, Neighbor, check_k, forget_distances};
+use crate::{Band, Error, Warping};
+
+/// How much wider each search of the whole training set is than the last (benchmark `search`).
+const GROWTH: usize = 4;
+
+/// What the caller will do with the neighbours. The less that is, the sooner a gap is settled.
+#[derive(Debug, Clone, Copy)]
+pub enum Interest<'a> {
+    /// Read their distances.
+    Distances,
+    /// Read their labels, of which this is one for each case. Where all the contenders have one
+    /// label, any `k` of them stand for the neighbours.
+    Labels(&'a [usize]),
+}
+
+/// The neighbours that a case has at consecutive windows.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Stretch {
+    /// How many windows it covers.
+    pub n_windows: usize,
+    /// As from [`Index::search`], with distances if they are of interest.
+    pub neighbors: Vec<Neighbor>,
+}
+
+impl Index {
+    /// For each of `cases`, its `k` nearest among the other cases at the windows 0, `1 / n_steps`,
+    /// ..., 1, as stretches that cover those windows in order. Progress is counted in cases.
+    ///
+    /// # Errors
+    /// As [`Index::search`], or if there is not one label for each case.
+    pub fn leave_one_out(
+        &self,
+        training: Collection<'_>,
+        cases: Range<usize>,
+        (k, independent, n_steps): (usize, bool, usize),
+        interest: Interest<'_>,
+        job: &Job<'_>,
+    ) -> Result<Vec<Vec<Stretch>>, Error> {
+        let n_cases = training.n_cases();
+        check_k(k, n_cases - 1)?;
+        if let Interest::Labels(labels) = interest
+            && labels.len() != n_cases
+        {
+            return Err(Error::LabelCount { n_labels: labels.len(), n_cases });
+        }
+        let rungs = &distinct_bands(training, n_steps)?;
+        let mut slots = vec![0; n_cases];
+        self.0.cases.iter().enumerate().for_each(|(slot, &case)| slots[case] = slot);
+        let batches: Vec<usize> = (0..self.0.batches.len()).collect();
+        let searcher = || Searcher::new(&self.0, training, job);
+        job.map(cases, searcher, |searcher, case| {
+            let warping = Warping { band: rungs[0].band, independent };
+            let query = Query::new(&self.0, training.series(case), k, warping);
+            let query = Query { left_out: Some(slots[case]), ..query };
+            let cases = &self.0.cases;
+            let ladder = Ladder { searcher, query, rungs, interest, cases, stretches: Vec::new() };
+            let stretches = ladder.climb(&batches, job);
+            job.advance(1);
+            stretches
+        })
+    }
+}
+
+/// A band, and how many consecutive windows give it for every length in the training set.
+struct Rung {
+    band: Band,
+    n_windows: usize,
+}
+
+fn distinct_bands(training: Collection<'_>, n_steps: usize) -> Result<Vec<Rung>, Error> {
+    let mut lengths: Vec<usize> = training.lengths().collect();
+    lengths.sort_unstable();
+    lengths.dedup();
+    let mut rungs: Vec<Rung> = Vec::new();
+    for step in 0..=n_steps {
+        let band = Band::from_fraction(step as f64 / n_steps as f64)?;
+        let is_same =
+            |other: Band| lengths.iter().all(|&n| band.radius(n, n) == other.radius(n, n));
+        match rungs.last_mut() {
+            Some(last) if is_same(last.band) => last.n_windows += 1,
+            _ => rungs.push(Rung { band, n_windows: 1 }),
+        }
+    }
+    Ok(rungs)
+}
+
+/// What is known at one rung.
+struct Level {
+    rung: usize,
+    /// Holds the contenders for the gap below.
+    shortlist: Shortlist,
+    nearest: Vec<Neighbor>,
+}
+
+/// One case's way up the rungs.
+struct Ladder<'a, 'b> {
+    searcher: &'a mut Searcher<'b>,
+    query: Query<'a>,
+    rungs: &'a [Rung],
+    interest: Interest<'a>,
+    cases: &'a [usize],
+    stretches: Vec<Stretch>,
+}
+
+impl Ladder<'_, '_> {
+    fn climb(mut self, batches: &[usize], job: &Job<'_>) -> Result<Vec<Stretch>, Error> {
+        let mut below: Option<Level> = None;
+        let top = self.rungs.len() - 1;
+        loop {
+            let rung = below.as_ref().map_or(0, |below| GROWTH * below.rung.max(1));
+            let rung = if 2 * rung > top { top } else { rung };
+            self.move_to(rung, below.as_ref());
+            for block in batches.chunks(BATCHES_PER_BLOCK) {
+                job.checkpoint()?;
+                self.searcher.screen_batches(&mut self.query, block)?;
+            }
+            let level = self.conclude(rung)?;
+            if let Some(below) = &below {
+                self.fill_gap(below, &level)?;
+            }
+            self.record(&level.nearest, rung..rung + 1);
+            if rung == top {
+                return Ok(self.stretches);
+            }
+            below = Some(level);
+        }
+    }
+
+    /// Records the neighbours at the rungs strictly between two levels.
+    fn fill_gap(&mut self, narrow: &Level, wide: &Level) -> Result<(), Error> {
+        let gap = narrow.rung + 1..wide.rung;
+        let contenders = wide.shortlist.within(narrow.shortlist.tightest_cutoff());
+        let slots = contenders.map(|contender| contender.slot);
+        // Unknown distances are NaN, and so never equal.
+        if gap.is_empty() || narrow.nearest == wide.nearest || self.are_alike(slots.clone()) {
+            self.record(&wide.nearest, gap);
+            return Ok(());
+        }
+        let rung = gap.start.midpoint(gap.end - 1);
+        self.move_to(rung, Some(narrow));
+        self.searcher.screen_slots(&mut self.query, slots)?;
+        let middle = self.conclude(rung)?;
+        self.fill_gap(narrow, &middle)?;
+        self.record(&middle.nearest, rung..rung + 1);
+        self.fill_gap(&middle, wide)
+    }
+
+    /// Whether it makes no difference which `k` of these contenders are the nearest.
+    fn are_alike(&self, slots: impl Iterator<Item = usize> + Clone) -> bool {
+        let Interest::Labels(labels) = self.interest else { return false };
+        let mut found = slots.clone().map(|slot| labels[self.cases[slot]]);
+        let first = found.next();
+        found.all(|label| Some(label) == first) || slots.count() == self.query.shortlist.k()
+    }
+
+    fn move_to(&mut self, rung: usize, narrower: Option<&Level>) {
+        self.query.warping.band = self.rungs[rung].band;
+        self.query.envelope.reset();
+        if let Some(narrower) = narrower {
+            self.query.shortlist = narrower.shortlist.with_same_cutoff();
+        }
+    }
+
+    fn conclude(&mut self, rung: usize) -> Result<Level, Error> {
+        let mut nearest = Vec::new();
+        let with_distances = matches!(self.interest, Interest::Distances);
+        self.searcher.conclude(&self.query, with_distances, &mut nearest)?;
+        Ok(Level { rung, shortlist: self.query.shortlist.clone(), nearest })
+    }
+
+    fn record(&mut self, nearest: &[Neighbor], rungs: Range<usize>) {
+        let n_windows = self.rungs[rungs].iter().map(|rung| rung.n_windows).sum();
+        let mut neighbors = nearest.to_vec();
+        if let Interest::Labels(_) = self.interest {
+            forget_distances(&mut neighbors);
+        }
+        let key = |neighbor: &Neighbor| (neighbor.case, neighbor.distance.to_bits());
+        match self.stretches.last_mut() {
+            Some(last) if last.neighbors.iter().map(key).eq(neighbors.iter().map(key)) => {
+                last.n_windows += n_windows;
+            }
+            _ => self.stretches.push(Stretch { n_windows, neighbors }),
+        }
+    }
+}
