@@ -1,11 +1,13 @@
 """Labels, regression targets and sample weights."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
+from tsrust._parameters import check_real
 from tsrust._typing import Floats, Indices, Labels
 
 
@@ -60,6 +62,21 @@ def as_sample_weight(sample_weight: ArrayLike | None, n_cases: int) -> Floats | 
     if not weights.any():
         raise ValueError("sample_weight is zero for every case; some weight must be positive.")
     return weights
+
+
+def class_weights(given: object, classes: Labels, codes: Indices, weights: Floats) -> Floats:
+    """Return each case's factor under the `class_weight` that was given, "balanced" or a dict."""
+    if isinstance(given, str) and given == "balanced":
+        totals = np.bincount(codes, weights)
+        factors = totals[totals > 0].mean() / np.where(totals > 0, totals, np.inf)
+        return factors.take(codes)
+    if not isinstance(given, Mapping):
+        raise ValueError(f'class_weight must be None, "balanced" or a dict, not {given!r}.')
+    labels = classes.tolist()
+    # A fold of a cross-validation may lack a class, so an extra key alone is no mistake.
+    if (unknown := given.keys() - labels) and set(labels) - given.keys():
+        raise ValueError(f"class_weight has {list(unknown)}, but the classes are {labels}.")
+    return np.take([check_real(f"class_weight[{c!r}]", given.get(c, 1), 0) for c in labels], codes)
 
 
 def _one_per_case(y: ArrayLike | None, n_cases: int) -> NDArray[Any]:

@@ -12,9 +12,8 @@ from tsrust._forest._engine import IntervalForest
 from tsrust._forest._ensemble import Votes
 from tsrust._forest._scheme import Targets
 from tsrust._forest._tree import most_probable
-from tsrust._parameters import check_real
-from tsrust._targets import as_targets, encode_labels
-from tsrust._typing import CollectionLike, Floats, Indices, Labels
+from tsrust._targets import as_targets, class_weights, encode_labels
+from tsrust._typing import CollectionLike, Floats, Labels
 
 
 @dataclass(eq=False, repr=False)
@@ -116,22 +115,10 @@ class ForestClassifier(SeriesClassifier, IntervalForest):
         self.classes_, codes = encode_labels(y, n_cases)
         if self.class_weight is not None:
             weights = np.ones(n_cases) if weights is None else weights
-            weights = weights * self._class_weights(codes, weights)[codes]
+            weights = weights * class_weights(self.class_weight, self.classes_, codes, weights)
             if not (weights.any() and np.isfinite(weights).all()):
                 raise ValueError("class_weight makes every weight zero, or one infinite.")
         return Targets(codes.astype(float), len(self.classes_), weights)
-
-    def _class_weights(self, codes: Indices, weights: Floats) -> Floats:
-        given, labels = self.class_weight, self.classes_.tolist()
-        if isinstance(given, str) and given == "balanced":
-            totals = np.bincount(codes, weights)
-            return totals.mean() / np.where(totals > 0, totals, np.inf)
-        if not isinstance(given, Mapping):
-            raise ValueError(f'class_weight must be None, "balanced" or a dict, not {given!r}.')
-        # A fold of a cross-validation may lack a class, so an extra key alone is no mistake.
-        if (unknown := given.keys() - labels) and set(labels) - given.keys():
-            raise ValueError(f"class_weight has {list(unknown)}, but the classes are {labels}.")
-        return np.array([check_real(f"class_weight[{c!r}]", given.get(c, 1), 0) for c in labels])
 
 
 class ForestRegressor(SeriesRegressor, IntervalForest):
