@@ -6,7 +6,8 @@ use fearless_simd::Simd;
 use tsrust_catch22::{Block, Feature, Lanes};
 use tsrust_core::signal::interpolate;
 
-use crate::{Error, statistics};
+use crate::Error;
+use crate::statistics::{Moments, extremes};
 
 /// One number that describes an interval.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,7 +59,7 @@ impl Attribute {
     }
 
     /// Whether it is measured by [`Attribute::of_block`]. The others are cheaper than filling a
-    /// block would be, and are measured in place by [`Attribute::of_each`].
+    /// block would be, and are measured by [`Attribute::in_place`].
     #[inline]
     pub(crate) fn needs_block(self) -> bool {
         matches!(self, Self::Catch22(_) | Self::Median | Self::Iqr)
@@ -77,25 +78,16 @@ impl Attribute {
         }
     }
 
-    /// Measures one interval of each of `cases`, into `out[case]`.
+    /// Measures one interval where it lies.
     #[inline(always)]
-    pub(crate) fn of_each<'a, S: Simd>(
-        self,
-        simd: S,
-        cases: &[u32],
-        interval_of: impl Fn(u32) -> &'a [f64],
-        out: &mut [f64],
-    ) {
-        for &case in cases {
-            let values = interval_of(case);
-            out[case as usize] = match self {
-                Self::Mean => statistics::mean(simd, values),
-                Self::Std => statistics::deviation(simd, values),
-                Self::Slope => statistics::slope(simd, values),
-                Self::Min => statistics::extremes(simd, values).0,
-                Self::Max => statistics::extremes(simd, values).1,
-                _ => unreachable!("{self:?} needs a block"),
-            };
+    pub(crate) fn in_place<S: Simd>(self, simd: S, values: &[f64]) -> f64 {
+        match self {
+            Self::Mean => Moments::new(simd, values).mean(),
+            Self::Std => Moments::new(simd, values).deviation(),
+            Self::Slope => Moments::new(simd, values).slope(),
+            Self::Min => extremes(simd, values).0,
+            Self::Max => extremes(simd, values).1,
+            _ => unreachable!("{self:?} needs a block"),
         }
     }
 }

@@ -11,6 +11,7 @@ use tsrust_core::dispatch;
 use tsrust_core::signal::Periodogram;
 
 use crate::pace::Pace;
+use crate::statistics::Moments;
 use crate::view::ViewValues;
 use crate::{Attribute, Error, Interval};
 
@@ -57,9 +58,21 @@ impl Workspace {
         let values = &view.values[interval.channel * view.length + interval.start..];
         let interval_of = |case: u32| &values[case as usize * stride..][..length];
 
+        if attributes == [Attribute::Mean, Attribute::Std, Attribute::Slope] {
+            // These are all that TSF measures, and one pass gives the three of them.
+            dispatch!(simd => for &case in cases {
+                let (moments, at) = (Moments::new(simd, interval_of(case)), case as usize);
+                columns[at] = moments.mean();
+                columns[n_cases + at] = moments.deviation();
+                columns[2 * n_cases + at] = moments.slope();
+            });
+            return Ok(pace.worked(cases.len() * length)?);
+        }
         for (attribute, column) in attributes.iter().zip(columns.chunks_exact_mut(n_cases)) {
             if !attribute.needs_block() {
-                dispatch!(simd => attribute.of_each(simd, cases, interval_of, column));
+                dispatch!(simd => for &case in cases {
+                    column[case as usize] = attribute.in_place(simd, interval_of(case));
+                });
                 pace.worked(cases.len() * length)?;
             }
         }

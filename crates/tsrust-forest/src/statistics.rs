@@ -11,75 +11,83 @@ const WIDTH: usize = 8;
 /// Between these, no square that matters has overflowed or underflowed.
 const SAFE_SQUARES: std::ops::Range<f64> = 1e-270..1e270;
 
-/// The sums of the deviations `d` from a pivot: of `d`, of `d²`, and of `d` times centred time.
-/// Callers inline this, so each pays only for the sums that it reads.
-struct Sums {
+/// An interval, with the sums of its deviations `d` from a pivot: of `d`, of `d²`, and of `d`
+/// times centred time. All is inlined, so a caller pays only for the sums that it reads.
+pub(crate) struct Moments<'a, S> {
+    simd: S,
+    values: &'a [f64],
     pivot: f64,
     plain: f64,
     squared: f64,
     timed: f64,
 }
 
-#[inline(always)]
-fn sums<S: Simd>(simd: S, values: &[f64], scale: f64) -> Sums {
-    // The middle, because the first bin of a periodogram is far from all others.
-    let pivot = values[values.len() / 2];
-    let mut time = 0.5 - 0.5 * values.len() as f64;
-    let mut sums = Sums { pivot, plain: 0.0, squared: 0.0, timed: 0.0 };
-    let (vectors, rest) = values.as_chunks::<WIDTH>();
-    if !vectors.is_empty() {
-        let mut times = f64x8::load_array(simd, [0., 1., 2., 3., 4., 5., 6., 7.]) + time;
-        let [mut plain, mut squared, mut timed] = [f64x8::splat(simd, 0.0); 3];
-        for vector in vectors {
-            let deviations = (f64x8::load_array_ref(simd, vector) - pivot) * scale;
-            plain += deviations;
-            squared += deviations * deviations;
-            timed += deviations * times;
-            times += WIDTH as f64;
+impl<'a, S: Simd> Moments<'a, S> {
+    #[inline(always)]
+    pub fn new(simd: S, values: &'a [f64]) -> Self {
+        Self::scaled(simd, values, 1.0)
+    }
+
+    #[inline(always)]
+    fn scaled(simd: S, values: &'a [f64], scale: f64) -> Self {
+        // The middle, because the first bin of a periodogram is far from all others.
+        let pivot = values[values.len() / 2];
+        let mut time = 0.5 - 0.5 * values.len() as f64;
+        let [mut plain, mut squared, mut timed] = [0.0; 3];
+        let (vectors, rest) = values.as_chunks::<WIDTH>();
+        if !vectors.is_empty() {
+            let mut times = f64x8::load_array(simd, [0., 1., 2., 3., 4., 5., 6., 7.]) + time;
+            let mut sums = [f64x8::splat(simd, 0.0); 3];
+            for vector in vectors {
+                let deviations = (f64x8::load_array_ref(simd, vector) - pivot) * scale;
+                sums[0] += deviations;
+                sums[1] += deviations * deviations;
+                sums[2] += deviations * times;
+                times += WIDTH as f64;
+            }
+            [plain, squared, timed] =
+                [sums[0].reduce_sum(), sums[1].reduce_sum(), sums[2].reduce_sum()];
+            time += (vectors.len() * WIDTH) as f64;
         }
-        (sums.plain, sums.squared) = (plain.reduce_sum(), squared.reduce_sum());
-        sums.timed = timed.reduce_sum();
-        time += (vectors.len() * WIDTH) as f64;
-    }
-    for value in rest {
-        let deviation = (value - pivot) * scale;
-        sums.plain += deviation;
-        sums.squared += deviation * deviation;
-        sums.timed += deviation * time;
-        time += 1.0;
-    }
-    sums
-}
-
-#[inline(always)]
-pub(crate) fn mean<S: Simd>(simd: S, values: &[f64]) -> f64 {
-    let sums = sums(simd, values, 1.0);
-    sums.pivot + sums.plain / values.len() as f64
-}
-
-/// The standard deviation, with divisor n.
-#[inline(always)]
-pub(crate) fn deviation<S: Simd>(simd: S, values: &[f64]) -> f64 {
-    let (mut unit, mut sums) = (1.0, sums(simd, values, 1.0));
-    if !SAFE_SQUARES.contains(&sums.squared) {
-        let (least, greatest) = extremes(simd, values);
-        if least == greatest {
-            return 0.0;
+        for value in rest {
+            let deviation = (value - pivot) * scale;
+            plain += deviation;
+            squared += deviation * deviation;
+            timed += deviation * time;
+            time += 1.0;
         }
-        unit = power_of_two_near(greatest - least);
-        sums = self::sums(simd, values, unit.recip());
+        Self { simd, values, pivot, plain, squared, timed }
     }
-    let per_value = (values.len() as f64).recip();
-    let shift = sums.plain * per_value;
-    (sums.squared * per_value - shift * shift).max(0.0).sqrt() * unit
-}
 
-/// The slope of the least-squares line against 0, 1, 2, ...; zero for a single point.
-#[inline(always)]
-pub(crate) fn slope<S: Simd>(simd: S, values: &[f64]) -> f64 {
-    let n = values.len() as f64;
-    let spread_of_time = (n * (n * n - 1.0) / 12.0).max(f64::MIN_POSITIVE);
-    sums(simd, values, 1.0).timed / spread_of_time
+    #[inline(always)]
+    pub fn mean(&self) -> f64 {
+        self.pivot + self.plain / self.values.len() as f64
+    }
+
+    /// The standard deviation, with divisor n.
+    #[inline(always)]
+    pub fn deviation(&self) -> f64 {
+        if SAFE_SQUARES.contains(&self.squared) {
+            return self.scaled_deviation();
+        }
+        let (least, greatest) = extremes(self.simd, self.values);
+        let unit = power_of_two_near(greatest - least);
+        Self::scaled(self.simd, self.values, unit.recip()).scaled_deviation() * unit
+    }
+
+    #[inline(always)]
+    fn scaled_deviation(&self) -> f64 {
+        let per_value = (self.values.len() as f64).recip();
+        let shift = self.plain * per_value;
+        (self.squared * per_value - shift * shift).max(0.0).sqrt()
+    }
+
+    /// The slope of the least-squares line against 0, 1, 2, ...; zero for a single point.
+    #[inline(always)]
+    pub fn slope(&self) -> f64 {
+        let n = self.values.len() as f64;
+        self.timed / (n * (n * n - 1.0) / 12.0).max(f64::MIN_POSITIVE)
+    }
 }
 
 /// The least and the greatest value.

@@ -2,16 +2,19 @@
 //!
 //! A node is a range of positions. In that range, every column that still varies there holds
 //! the node's cases, in that column's order.
+//!
+//! Dividing a node copies each column to its neighbour's storage, which has just been vacated:
+//! one slot up from an even depth, and back down from an odd one. That is quicker than dividing
+//! in place, and takes only one spare column.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use tsrust_core::{Error, Rng};
 
 use super::Matrix;
+use super::ranks::push_sorted;
 use crate::pace::Pace;
-
-/// Features closer than this share of their size differ only by rounding.
-const NOISE: f64 = 1e-12;
 
 /// A case at its place in a sorted column. A cut may fall only between two ranks.
 #[derive(Debug, Clone, Copy, Default)]
@@ -23,6 +26,13 @@ pub(super) struct Entry {
 impl Entry {
     /// The rank of NaN, which sorts last.
     pub const MISSING: u32 = u32::MAX;
+}
+
+/// Where a node's cases are.
+#[derive(Debug, Clone)]
+pub(super) struct Place {
+    pub range: Range<usize>,
+    pub depth: usize,
 }
 
 /// A split of one node: the first `n_low` cases of a sorted column go left, those up to `n_known`
@@ -46,6 +56,8 @@ pub(super) struct SortedColumns {
     keys: Vec<u64>,
     branches: Vec<u8>,
     spill: Vec<Entry>,
+    /// The node whose cases were divided last, if its columns were not.
+    undivided: Option<(Place, Cut)>,
 }
 
 impl SortedColumns {
@@ -62,26 +74,22 @@ impl SortedColumns {
         self.spill.resize(cases.len(), Entry::default());
         self.columns.clear();
         self.entries.clear();
-        self.entries.reserve_exact(matrix.n_columns() * cases.len());
-        // A key's lowest bits hold its case, so that plain integers are all there is to sort.
-        let case_bits = matrix.n_cases.next_power_of_two() as u64 - 1;
+        self.entries.reserve_exact((matrix.n_columns() + 1) * cases.len());
+        self.undivided = None;
         for column in 0..matrix.n_columns() {
             let values = matrix.column(column);
             if values.iter().all(|&value| value == values[0]) {
                 continue;
             }
-            let key = |&case: &u32| to_key(values[case as usize]) & !case_bits | u64::from(case);
-            self.keys.clear();
-            self.keys.extend(cases.iter().map(key));
-            self.keys.sort_unstable();
             let start = self.entries.len();
-            push_ranked(&self.keys, case_bits, &mut self.entries);
+            push_sorted(values, cases, &mut self.keys, &mut self.entries);
             match varies(&self.entries[start..]) {
                 true => self.columns.push(column),
                 false => self.entries.truncate(start),
             }
             pace.worked(cases.len())?;
         }
+        self.entries.resize(self.entries.len() + cases.len(), Entry::default());
         Ok(())
     }
 
@@ -92,42 +100,69 @@ impl SortedColumns {
 
     /// The cases of `node` in the order of a slot, or `None` if they all have one rank.
     #[inline]
-    pub fn of_node(&self, slot: usize, node: &Range<usize>) -> Option<&[Entry]> {
-        Some(&self.entries[slot * self.cases.len()..][node.clone()]).filter(|&own| varies(own))
+    pub fn of_node(&self, slot: usize, node: &Place) -> Option<&[Entry]> {
+        Some(self.entries_of(slot, node)).filter(|&own| varies(own))
     }
 
-    /// Divides the cases of `node` as `cut` says, and returns the three branches' ranges.
-    pub fn divide_cases(&mut self, node: &Range<usize>, cut: Cut) -> [Range<usize>; 3] {
-        let sorted = &self.entries[cut.slot * self.cases.len()..][node.clone()];
-        for (at, (entry, case)) in sorted.iter().zip(&mut self.cases[node.clone()]).enumerate() {
-            self.branches[entry.case as usize] =
-                u8::from(at >= cut.n_low) + u8::from(at >= cut.n_known);
-            *case = entry.case;
+    /// Divides the cases of `node` as `cut` says, and returns the three branches.
+    pub fn divide(&mut self, node: Place, cut: Cut) -> [Place; 3] {
+        let Range { start, end } = node.range;
+        for at in 0..end - start {
+            let case = self.entries_of(cut.slot, &node)[at].case;
+            self.branches[case as usize] = u8::from(at >= cut.n_low) + u8::from(at >= cut.n_known);
+            self.cases[start + at] = case;
         }
-        let (low_end, known_end) = (node.start + cut.n_low, node.start + cut.n_known);
-        [node.start..low_end, low_end..known_end, known_end..node.end]
+        let (low_end, known_end, depth) = (start + cut.n_low, start + cut.n_known, node.depth + 1);
+        self.undivided = Some((node, cut));
+        [start..low_end, low_end..known_end, known_end..end].map(|range| Place { range, depth })
     }
 
-    /// Makes every column follow the last [`SortedColumns::divide_cases`].
-    pub fn divide_columns(
-        &mut self,
-        node: &Range<usize>,
-        cut: Cut,
-        pace: &mut Pace<'_>,
-    ) -> Result<(), Error> {
+    /// Makes the columns of `node` ready to read. Its parent's are divided only now, because the
+    /// children of many nodes are all leaves.
+    pub fn prepare(&mut self, node: &Place, pace: &mut Pace<'_>) -> Result<(), Error> {
+        let is_parent = |(last, _): &(Place, Cut)| last.range.contains(&node.range.start);
+        let Some((parent, cut)) = self.undivided.take().filter(is_parent) else { return Ok(()) };
+        let (n_slots, n_cases, moves_up) =
+            (self.columns.len(), self.cases.len(), parent.depth % 2 == 0);
         let branch = |entry: Entry| self.branches[entry.case as usize];
-        for column in self.entries.chunks_exact_mut(self.cases.len()) {
-            let own = &mut column[node.clone()];
-            // A column of one rank looks the same in any order, and is never read again.
-            if varies(own) {
-                let n_low = partition(own, &mut self.spill, |entry| branch(entry) == 0);
-                if cut.n_known < own.len() {
-                    partition(&mut own[n_low..], &mut self.spill, |entry| branch(entry) == 1);
+        for step in 0..n_slots {
+            let slot = if moves_up { n_slots - 1 - step } else { step };
+            let (lower, upper) = self.entries[slot * n_cases..].split_at_mut(n_cases);
+            let (from, to) = if moves_up { (lower, upper) } else { (upper, lower) };
+            let (from, to) = (&from[parent.range.clone()], &mut to[parent.range.clone()]);
+            if varies(from) {
+                copy_partitioned(from, to, cut.n_low, |entry| branch(entry) == 0);
+                if cut.n_known < to.len() {
+                    partition(&mut to[cut.n_low..], &mut self.spill, |entry| branch(entry) == 1);
                 }
+            } else {
+                to.fill(from[0]);
             }
-            pace.worked(own.len())?;
+            pace.worked(to.len())?;
         }
         Ok(())
+    }
+
+    #[inline]
+    fn entries_of(&self, slot: usize, node: &Place) -> &[Entry] {
+        &self.entries[(slot + node.depth % 2) * self.cases.len()..][node.range.clone()]
+    }
+}
+
+/// Copies the `n_first` entries that go first, and then the others, keeping both in order.
+#[inline]
+fn copy_partitioned(
+    from: &[Entry],
+    to: &mut [Entry],
+    n_first: usize,
+    goes_first: impl Fn(Entry) -> bool,
+) {
+    let (mut first, mut second) = (0, n_first);
+    for &entry in from {
+        let is_first = goes_first(entry);
+        to[select_unpredictable(is_first, first, second)] = entry;
+        first += usize::from(is_first);
+        second += usize::from(!is_first);
     }
 }
 
@@ -170,38 +205,4 @@ pub(super) fn partition<T: Copy>(
 #[inline]
 fn varies(sorted: &[Entry]) -> bool {
     sorted[0].rank != sorted[sorted.len() - 1].rank
-}
-
-/// An integer that sorts as `value` does, with NaN last.
-fn to_key(value: f64) -> u64 {
-    let bits = value.to_bits();
-    let flips = (bits.cast_signed() >> 63).cast_unsigned() | 1 << 63;
-    if value.is_nan() { u64::MAX } else { bits ^ flips }
-}
-
-fn from_key(key: u64) -> f64 {
-    f64::from_bits(key ^ ((!key.cast_signed() >> 63).cast_unsigned() | 1 << 63))
-}
-
-/// Turns sorted keys into entries. A rank holds the values within noise of its first one.
-fn push_ranked(keys: &[u64], case_bits: u64, entries: &mut Vec<Entry>) {
-    let case = |key: u64| (key & case_bits) as u32;
-    let value = |key: u64| from_key(key & !case_bits);
-    let (known, missing) = keys.split_at(keys.partition_point(|&key| key < !case_bits));
-    if let Some(&first) = known.first() {
-        // A feature that should be zero carries the noise of the numbers that cancelled, so the
-        // column's usual size counts too. Leaving out the tails keeps an outlier from setting it.
-        let tail = known.len() / 8;
-        let usual = value(known[tail]).abs().max(value(known[known.len() - 1 - tail]).abs());
-        let noise = NOISE.max(4.0 * f64::EPSILON * case_bits as f64);
-        let reach = |from: f64| from + noise * from.abs().max(usual);
-        let (mut rank, mut last_of_rank) = (0, reach(value(first)));
-        entries.extend(known.iter().map(|&key| {
-            if value(key) > last_of_rank {
-                (rank, last_of_rank) = (rank + 1, reach(value(key)));
-            }
-            Entry { case: case(key), rank }
-        }));
-    }
-    entries.extend(missing.iter().map(|&key| Entry { case: case(key), rank: Entry::MISSING }));
 }

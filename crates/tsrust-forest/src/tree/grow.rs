@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tsrust_core::Rng;
 
-use super::columns::{SlotOrder, SortedColumns};
+use super::columns::{Cut, Place, SlotOrder, SortedColumns};
 use super::criterion::{Criterion, Summary};
 use super::entropy::{Entropy, WeightedEntropy};
 use super::grid::Grids;
@@ -23,7 +23,7 @@ pub(super) const NUDGE: f64 = 1e-9;
 pub(super) struct Search<'a, 'w> {
     pub matrix: Matrix<'a>,
     pub sorted: &'a SortedColumns,
-    pub node: &'a Range<usize>,
+    pub node: &'a Place,
     pub summary: Summary,
     pub limit: &'a mut LeafLimit<'w>,
 }
@@ -50,7 +50,15 @@ impl Grower {
         let (n_columns, n_outputs) = (matrix.n_columns(), targets.n_outputs());
         let tree = Tree { nodes: vec![Node::default()], outputs: Vec::new(), n_columns, n_outputs };
         let limit = LeafLimit::new(targets, cases);
-        let growth = Growth { tree, matrix, sorted: &mut self.sorted, limit, splitter, seed };
+        let growth = Growth {
+            tree,
+            matrix,
+            sorted: &mut self.sorted,
+            limit,
+            order: SlotOrder::default(),
+            splitter,
+            seed,
+        };
         match &targets.kind {
             Kind::Classes { labels, .. } if targets.is_even => {
                 let table = &mut self.entropy_table;
@@ -72,12 +80,13 @@ struct Growth<'a> {
     matrix: Matrix<'a>,
     sorted: &'a mut SortedColumns,
     limit: LeafLimit<'a>,
+    order: SlotOrder,
     splitter: Splitter,
     seed: u64,
 }
 
 impl Growth<'_> {
-    fn run(mut self, mut criterion: impl Criterion, pace: &mut Pace<'_>) -> Result<Tree, Error> {
+    fn run<C: Criterion>(mut self, mut criterion: C, pace: &mut Pace<'_>) -> Result<Tree, Error> {
         let (mut grids, max_depth, n_branches) = match self.splitter {
             Splitter::Midpoints => (None, usize::MAX, 2),
             Splitter::Grid { n_thresholds, max_depth } => {
@@ -85,43 +94,33 @@ impl Growth<'_> {
                 (Some(grids), max_depth, 3)
             }
         };
-        let mut order = SlotOrder::default();
-        let mut waiting = vec![(0, 0..self.sorted.cases.len(), 0)];
-        while let Some((index, node, depth)) = waiting.pop() {
-            let summary = criterion.open(&self.sorted.cases[node.clone()]);
-
-            let cut = if summary.is_pure || depth >= max_depth {
-                None
-            } else {
+        let mut waiting = vec![(0, Place { range: 0..self.sorted.cases.len(), depth: 0 })];
+        while let Some((index, node)) = waiting.pop() {
+            let summary = criterion.open(&self.sorted.cases[node.range.clone()]);
+            let mut best = None;
+            if !summary.is_pure && node.depth < max_depth {
+                self.sorted.prepare(&node, pace)?;
                 // A stream for each node keeps the tree the same however early a search stops.
-                let slots =
-                    order.draw(self.sorted.columns.len(), Rng::new(self.seed, index as u64));
-                let Self { matrix, ref sorted, ref mut limit, .. } = self;
+                let rng = Rng::new(self.seed, index as u64);
+                let Self { matrix, ref sorted, ref mut limit, ref mut order, .. } = self;
+                let slots = order.draw(sorted.columns.len(), rng);
                 let search = Search { matrix, sorted, node: &node, summary, limit };
-                match &mut grids {
+                best = match &mut grids {
                     None => midpoints::best_cut(search, slots, &mut criterion, pace)?,
                     Some(grids) => grids.best_cut(search, slots, &mut criterion, pace)?,
-                }
-            };
-            let Some(cut) = cut else {
+                };
+            }
+            let Some(cut) = best else {
                 self.make_leaf(index, &criterion);
                 continue;
             };
             let gain = criterion.in_user_units((cut.gain / summary.weight).max(0.0));
-            let children = self.make_split(
-                index,
-                self.sorted.columns[cut.slot],
-                cut.threshold,
-                gain,
-                n_branches,
-            );
-            let branches = self.sorted.divide_cases(&node, cut);
-            self.sorted.divide_columns(&node, cut, pace)?;
-            for (child, cases) in children.zip(branches) {
-                match cases.is_empty() {
+            let children = self.make_split(index, Cut { gain, ..cut }, n_branches);
+            for (child, place) in children.zip(self.sorted.divide(node, cut)) {
+                match place.range.is_empty() {
                     // The criterion is still on the parent, whose prediction an empty branch takes.
                     true => self.make_leaf(child, &criterion),
-                    false => waiting.push((child, cases, depth + 1)),
+                    false => waiting.push((child, place)),
                 }
             }
         }
@@ -138,18 +137,12 @@ impl Growth<'_> {
     }
 
     /// Returns the places of the children, which are still to be filled.
-    fn make_split(
-        &mut self,
-        index: usize,
-        column: usize,
-        threshold: f64,
-        gain: f64,
-        n_branches: usize,
-    ) -> Range<usize> {
+    fn make_split(&mut self, index: usize, cut: Cut, n_branches: usize) -> Range<usize> {
+        let (column, Cut { threshold, gain, .. }) = (self.sorted.columns[cut.slot] as u32, cut);
         let children = self.tree.nodes.len()..self.tree.nodes.len() + n_branches;
         let (start, end) = (children.start as u32, children.end as u32);
         self.tree.nodes.resize(children.end, Node::default());
-        self.tree.nodes[index] = Node { column: column as u32, start, end, threshold, gain };
+        self.tree.nodes[index] = Node { column, start, end, threshold, gain };
         children
     }
 }

@@ -35,6 +35,6 @@ pub(super) fn best_cut(
         let values = matrix.column(sorted.columns[slot]);
         let [low, high] = neighbours.map(|case| values[case as usize]);
         let threshold = interpolate(low, high, 0.5 + NUDGE);
-        Cut { slot, n_low, n_known: node.len(), threshold, gain }
+        Cut { slot, n_low, n_known: node.range.len(), threshold, gain }
     }))
 }

@@ -11,6 +11,7 @@ mod grid;
 mod grow;
 mod leaf_limit;
 mod midpoints;
+mod ranks;
 mod route;
 mod targets;
 mod variance;
