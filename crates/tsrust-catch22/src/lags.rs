@@ -17,8 +17,8 @@ const SUMS_PER_PASS: usize = VECTORS_PER_PASS * LANES;
 
 /// Up to this many lags in all are cheaper summed than transformed (bench `all_features`).
 const ALL_DIRECT: usize = 384;
-/// Where there are more, this many are summed first.
-const FIRST_DIRECT: usize = 64;
+/// Where there are more, this many are summed first: whole passes, in either shape.
+const FIRST_DIRECT: usize = 2 * SUMS_PER_PASS;
 
 #[derive(Default)]
 pub(crate) struct Lags {
@@ -47,7 +47,8 @@ impl Lags {
 
     /// Starts on `series` less its mean, with every lag.
     #[inline(always)]
-    pub fn reset_centred<V: Vector>(&mut self, series: Rows<'_, V>, mean: V) {
+    pub fn reset_centred<V: Vector>(&mut self, series: Rows<'_, V>) {
+        let mean = series.mean();
         for (row, value) in self.reset::<V>(series.len(), series.len()).iter_mut().zip(series) {
             *row = (value - mean).to_row();
         }

@@ -7,7 +7,7 @@ use crate::rows::{Buffer, Rows};
 use crate::vector::{LaneSet, Vector, index};
 
 /// Above this length the network's n log² n loses to selection (bench `all_features`).
-const LONGEST_FOR_NETWORK: usize = 2048;
+const LONGEST_FOR_NETWORK: usize = 1024;
 
 /// Series whose values can be read by rank. Shorter series are padded with infinity.
 #[derive(Default)]
@@ -23,12 +23,11 @@ impl Order {
     pub fn reset<V: Vector>(&mut self, series: Rows<'_, V>, lanes: LaneSet) {
         self.n_rows = series.len();
         if self.uses_network::<V>() {
-            let rows = self.sorted.reset::<V>(series.len() + 1);
-            for (row, value) in rows.iter_mut().zip(series) {
-                *row = value.to_row();
-            }
-            rows[series.len()] = series.splat(f64::INFINITY).to_row();
-            sort::<V>(series.simd, rows);
+            self.sorted.reset::<V>(series.len() + 1);
+            let (copy, padding) = self.sorted.values_mut().split_at_mut(series.values().len());
+            copy.copy_from_slice(series.values());
+            padding.fill(f64::INFINITY);
+            sort::<V>(series.simd, V::as_rows_mut(self.sorted.values_mut()));
         } else {
             for lane in lanes {
                 self.selections[lane].reset(series.lane(lane));

@@ -29,12 +29,12 @@ pub(crate) fn pair_table<V: Vector, const N: usize>(
             let (mut code, mut field) = (series.splat(1.0), 1.0);
             for &floor in &floors[1..] {
                 field *= FIELD;
-                code = code.max(series.splat(field).when(first.gt(floor), 0.0));
+                code = code.max(series.splat(field).only(first.gt(floor)));
             }
-            code = code.when(second.lt(f64::INFINITY), 0.0);
+            code = code.only(second.lt(f64::INFINITY));
             at_least[0] += code;
             for b in 1..N {
-                at_least[b] += code.when(second.gt(floors[b]), 0.0);
+                at_least[b] += code.only(second.gt(floors[b]));
             }
         }
         for (b, column) in table.iter_mut().enumerate() {

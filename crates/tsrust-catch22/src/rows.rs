@@ -1,5 +1,7 @@
 //! Time-major storage: row `t` holds point `t` of every series.
 
+use fearless_simd::{Simd, f64x8};
+
 use crate::LANES;
 use crate::vector::Vector;
 
@@ -24,6 +26,11 @@ impl<'a, V: Vector> Rows<'a, V> {
     #[inline(always)]
     pub fn at(self, t: usize) -> V {
         V::load(self.simd, &self.rows[t])
+    }
+
+    #[inline(always)]
+    pub fn values(self) -> &'a [f64] {
+        V::flatten(self.rows)
     }
 
     /// The rows from `start` on.
@@ -107,6 +114,25 @@ impl Buffer {
             self.grow();
         }
         &mut V::as_rows_mut(self.values_mut())[..n_rows]
+    }
+
+    /// Stores series of one length, one in each lane.
+    #[inline(always)]
+    pub fn interleave<S: Simd>(
+        &mut self,
+        simd: S,
+        mut series: [&[f64]; LANES],
+    ) -> Rows<'_, f64x8<S>> {
+        let n_rows = series[0].len();
+        for one in &mut series {
+            *one = &one[..n_rows];
+        }
+        let rows = self.reset::<f64x8<S>>(n_rows);
+        for t in 0..n_rows {
+            rows[t] =
+                *<f64x8<S> as fearless_simd::SimdBase<S>>::from_fn(simd, |lane| series[lane][t]);
+        }
+        Rows::new(simd, rows)
     }
 
     #[cold]

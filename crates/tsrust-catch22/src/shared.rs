@@ -30,7 +30,6 @@ pub(crate) struct Memory {
     prepared: u8,
     extremes: [Lanes; 2],
     moments: Moments,
-    z_mean: Lanes,
     tercile_pairs: [[Lanes; 3]; 3],
     pub z: Buffer,
     /// Of the z-scores, centred once more.
@@ -163,7 +162,6 @@ impl<V: Vector> Shared<'_, V> {
                 for (row, value) in self.memory.z.reset::<V>(raw.len()).iter_mut().zip(raw) {
                     *row = scaler.z_score(value).to_row();
                 }
-                self.memory.z_mean = self.z().mean().to_lanes();
             });
         }
     }
@@ -190,12 +188,6 @@ impl<V: Vector> Shared<'_, V> {
         self.memory.z.rows(self.simd)
     }
 
-    /// The mean of the z-scores, which rounding keeps from being 0.
-    #[inline(always)]
-    pub fn z_mean(&self) -> V {
-        self.load(&self.memory.z_mean)
-    }
-
     #[inline(always)]
     pub fn z_extremes(&self) -> (V, V) {
         let (scaler, [low, high]) = (self.scaler(), &self.memory.extremes);
@@ -205,8 +197,7 @@ impl<V: Vector> Shared<'_, V> {
     #[inline(always)]
     pub fn prepare_lags(&mut self) {
         if self.lacks(Intermediate::Autocorrelation) {
-            let mean = self.z_mean();
-            self.memory.lags.reset_centred(self.memory.z.rows(self.simd), mean);
+            kernel!(self.simd, self.memory.lags.reset_centred::<V>(self.memory.z.rows(self.simd)));
         }
     }
 
@@ -278,6 +269,6 @@ struct Scaler<V: Vector> {
 impl<V: Vector> Scaler<V> {
     #[inline(always)]
     fn z_score(self, value: V) -> V {
-        ((value * self.per_unit - self.mean) / self.deviation).when(self.varying, 0.0)
+        ((value * self.per_unit - self.mean) / self.deviation).only(self.varying)
     }
 }

@@ -1,22 +1,24 @@
 //! The features of every channel of a collection.
 //!
-//! Each thread takes a run of channels, and packs those of equal length into blocks.
+//! Channels are put in order of length, so that those of equal length can share a block.
 
 use std::cell::Cell;
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Collection, Job};
+use tsrust_core::{Collection, Job, Series, dispatch};
 
-use crate::{Block, Error, Extractor, Feature, LANES, Lanes};
+use crate::rows::Buffer;
+use crate::{Block, Error, Extractor, Feature, LANES};
 
 /// Longer series go one at a time, because a block of them falls out of the cache.
 const LONGEST_IN_BLOCKS: usize = 16_384;
 /// Fewer series of one length than this are faster one at a time (bench `all_features`).
 const FEWEST_IN_BLOCK: usize = 3;
-/// Tasks are short enough to end together, and long enough to find series of equal length.
+/// Tasks are short enough to end together and to be interrupted, and long enough to hand over.
 const TASKS_PER_THREAD: usize = 32;
-const POINTS_PER_TASK: Range<usize> = 2_048..262_144;
+const POINTS_PER_TASK: Range<usize> = 2_048..65_536;
 /// The most working memory that a series takes, in floats for each of its points.
 const FLOATS_PER_POINT: usize = 32;
 
@@ -68,26 +70,26 @@ impl Transform<'_> {
             return Err(Error::TooLong { n_timepoints: longest });
         }
         let at_once = job.n_threads().min(series.values().len() / longest.max(1));
-        ensure_fits(Bytes::of::<f64>(&[at_once, longest, FLOATS_PER_POINT]), || {
-            format!("the features of a series of {longest} points")
+        let working = Bytes::of::<f64>(&[at_once, longest, FLOATS_PER_POINT]);
+        let index = Bytes::of::<Item<'_>>(&[series.n_cases(), n_channels]);
+        ensure_fits(Bytes(working.0 + index.0), || {
+            format!("the work on {} series of up to {longest} points", series.n_cases())
         })?;
 
-        let mut rest = table;
-        let tasks = plan(series, job.n_threads()).into_iter().map(|channels| {
-            let part = rest.split_off_mut(..channels.len() * n_features);
-            (channels, part.expect("the table has a row for every channel"))
-        });
-        job.for_each(tasks, Worker::take, |worker, (channels, part)| {
-            let n_cases = channels.end / n_channels - channels.start / n_channels;
-            let values = channels.map(|i| series.series(i / n_channels).channel(i % n_channels));
-            let mut items: Vec<Item<'_>> = values.zip(part.chunks_exact_mut(n_features)).collect();
-            items.sort_by_key(|(values, _)| values.len());
+        let mut items: Vec<Item<'_>> = Vec::with_capacity(table.len() / n_features);
+        items.extend(
+            series.iter().flat_map(Series::channels).zip(table.chunks_exact_mut(n_features)),
+        );
+        items.sort_by_key(|(values, _)| Reverse(values.len()));
+        let share = series.values().len() / (job.n_threads() * TASKS_PER_THREAD);
+        let tasks = split(&mut items, share.clamp(POINTS_PER_TASK.start, POINTS_PER_TASK.end));
+        job.for_each(tasks.into_iter(), Worker::take, |worker, (first, items)| {
             for equal in items.chunk_by_mut(|a, b| a.0.len() == b.0.len()) {
                 equal
                     .chunks_mut(LANES)
                     .try_for_each(|items| self.write_equal(items, worker, job))?;
             }
-            job.advance(n_cases);
+            job.advance((first + items.len()) / n_channels - first / n_channels);
             Ok(())
         })
     }
@@ -107,11 +109,9 @@ impl Transform<'_> {
             return alone
                 .try_for_each(|item| self.write_block(extractor.load_one(item[0].0), item, job));
         }
-        let columns: [&[f64]; LANES] =
-            std::array::from_fn(|lane| &items[lane % items.len()].0[..length]);
-        rows.clear();
-        rows.extend((0..length).map(|t| columns.map(|column| column[t])));
-        self.write_block(extractor.load(rows, items.len()), items, job)
+        let lanes = std::array::from_fn(|lane| items.get(lane).unwrap_or(&items[0]).0);
+        let rows = dispatch!(simd => rows.interleave(simd, lanes).values());
+        self.write_block(extractor.load(rows.as_chunks().0, items.len()), items, job)
     }
 
     fn write_block(
@@ -134,25 +134,22 @@ impl Transform<'_> {
     }
 }
 
-/// Cuts the channels of all cases, counted in order, into runs of about equal work.
-fn plan(series: Collection<'_>, n_threads: usize) -> Vec<Range<usize>> {
-    let share =
-        series.values().len() / if n_threads > 1 { n_threads * TASKS_PER_THREAD } else { 1 };
-    let target = share.clamp(POINTS_PER_TASK.start, POINTS_PER_TASK.end);
-    let lengths =
-        series.lengths().flat_map(|length| std::iter::repeat_n(length, series.n_channels()));
-    let (mut tasks, mut task, mut points) = (Vec::new(), 0..0, 0);
-    let mut previous = 0;
-    for length in lengths {
-        let shares_block =
-            length == previous && length <= LONGEST_IN_BLOCKS && task.len() % LANES != 0;
-        if points >= target && !shares_block {
-            tasks.push(task.clone());
-            (task.start, points) = (task.end, 0);
-        }
-        (task.end, points, previous) = (task.end + 1, points + length, length);
+/// Cuts items into runs of about `points`, each with the number of items before it. No cut
+/// divides a block.
+fn split<'a, 'b>(mut items: &'a mut [Item<'b>], points: usize) -> Vec<(usize, &'a mut [Item<'b>])> {
+    let (mut tasks, mut first) = (Vec::new(), 0);
+    while let Some(length) = items.first().map(|(values, _)| values.len()) {
+        let at_once = if length > LONGEST_IN_BLOCKS { 1 } else { LANES };
+        let wanted = points.div_ceil(length).next_multiple_of(at_once).min(items.len());
+        // The last length may have begun anywhere in the run, so its block may be unfinished.
+        let last = items[wanted - 1].0.len();
+        let n_last = wanted - items[..wanted].partition_point(|(values, _)| values.len() > last);
+        let missing = n_last.next_multiple_of(at_once) - n_last;
+        let extra = items[wanted..].iter().take(missing).filter(|(values, _)| values.len() == last);
+        let (task, rest) = items.split_at_mut(wanted + extra.count());
+        (items, first) = (rest, first + task.len());
+        tasks.push((first - task.len(), task));
     }
-    tasks.push(task);
     tasks
 }
 
@@ -160,7 +157,7 @@ fn plan(series: Collection<'_>, n_threads: usize) -> Vec<Range<usize>> {
 #[derive(Default)]
 struct Kit {
     extractor: Extractor,
-    rows: Vec<Lanes>,
+    rows: Buffer,
 }
 
 thread_local! {

@@ -5,7 +5,7 @@
 
 use std::ops::{Add, AddAssign, BitAnd, BitOr, Div, Mul, Not, Sub};
 
-use fearless_simd::{Select, Simd, SimdBase, SimdFloat, SimdMask, f64x8, mask64x8};
+use fearless_simd::{Select, Simd, SimdBase, SimdFloat, SimdInt, SimdMask, f64x8, mask64x8};
 
 use crate::{LANES, Lanes};
 
@@ -104,6 +104,7 @@ pub(crate) trait Vector: Copy + Arithmetic<Self> + Arithmetic<f64> + AddAssign {
 
     fn as_rows(values: &[f64]) -> &[Self::Row];
     fn as_rows_mut(values: &mut [f64]) -> &mut [Self::Row];
+    fn flatten(rows: &[Self::Row]) -> &[f64];
     fn load(simd: Self::Simd, row: &Self::Row) -> Self;
     fn to_row(self) -> Self::Row;
     fn splat(simd: Self::Simd, value: f64) -> Self;
@@ -116,6 +117,8 @@ pub(crate) trait Vector: Copy + Arithmetic<Self> + Arithmetic<f64> + AddAssign {
     fn le(self, other: impl Operand<Self>) -> Self::Mask;
     /// `self` where `mask` is set, and `other` elsewhere.
     fn when(self, mask: Self::Mask, other: impl Operand<Self>) -> Self;
+    /// `self` where `mask` is set, and 0 elsewhere.
+    fn only(self, mask: Self::Mask) -> Self;
     fn min(self, other: impl Operand<Self>) -> Self;
     fn max(self, other: impl Operand<Self>) -> Self;
     fn abs(self) -> Self;
@@ -144,7 +147,7 @@ pub(crate) trait Vector: Copy + Arithmetic<Self> + Arithmetic<f64> + AddAssign {
     /// One more where `mask` is set.
     #[inline(always)]
     fn count(self, mask: Self::Mask) -> Self {
-        self + Self::splat(self.simd(), 1.0).when(mask, 0.0)
+        self + Self::splat(self.simd(), 1.0).only(mask)
     }
 
     #[inline(always)]
@@ -225,6 +228,7 @@ impl<S: Simd> Vector for f64x8<S> {
     inlined! {
         fn as_rows(values: &[f64]) -> &[Lanes] = values.as_chunks().0;
         fn as_rows_mut(values: &mut [f64]) -> &mut [Lanes] = values.as_chunks_mut().0;
+        fn flatten(rows: &[Lanes]) -> &[f64] = rows.as_flattened();
         fn load(simd: S, row: &Lanes) -> Self = Self::load_array_ref(simd, row);
         fn to_row(self) -> Lanes = *self;
         fn splat(simd: S, value: f64) -> Self = SimdBase::splat(simd, value);
@@ -235,6 +239,7 @@ impl<S: Simd> Vector for f64x8<S> {
         fn le(self, other: impl Operand<Self>) -> mask64x8<S> = self.simd_le(other.to_vector(self.simd));
         fn when(self, mask: mask64x8<S>, other: impl Operand<Self>) -> Self =
             mask.select(self, other.to_vector(self.simd));
+        fn only(self, mask: mask64x8<S>) -> Self = Self::from_bits(self.to_bits() & mask.to_vector().cast_unsigned());
         fn min(self, other: impl Operand<Self>) -> Self = SimdBase::min(self, other.to_vector(self.simd));
         fn max(self, other: impl Operand<Self>) -> Self = SimdBase::max(self, other.to_vector(self.simd));
         fn abs(self) -> Self = SimdBase::abs(self);
@@ -284,6 +289,7 @@ impl<S: Simd> Vector for Scalar<S> {
     inlined! {
         fn as_rows(values: &[f64]) -> &[[f64; 1]] = values.as_chunks().0;
         fn as_rows_mut(values: &mut [f64]) -> &mut [[f64; 1]] = values.as_chunks_mut().0;
+        fn flatten(rows: &[[f64; 1]]) -> &[f64] = rows.as_flattened();
         fn load(simd: S, row: &[f64; 1]) -> Self = Self(row[0], simd);
         fn to_row(self) -> [f64; 1] = [self.0];
         fn splat(simd: S, value: f64) -> Self = Self(value, simd);
@@ -294,6 +300,7 @@ impl<S: Simd> Vector for Scalar<S> {
         fn le(self, other: impl Operand<Self>) -> bool = self.0 <= other.to_vector(self.1).0;
         fn when(self, mask: bool, other: impl Operand<Self>) -> Self =
             Self(std::hint::select_unpredictable(mask, self.0, other.to_vector(self.1).0), self.1);
+        fn only(self, mask: bool) -> Self = self.when(mask, 0.0);
         fn min(self, other: impl Operand<Self>) -> Self = self.when(self.lt(other), other);
         fn max(self, other: impl Operand<Self>) -> Self = self.when(self.gt(other), other);
         fn abs(self) -> Self = Self(self.0.abs(), self.1);

@@ -29,7 +29,7 @@ pub(super) fn whiten_timescale<V: Vector>(shared: &mut Shared<'_, V>) -> V {
     let steps = memory.spare.rows::<V>(simd);
     let (least, greatest) = steps.extremes();
     let uneven = varying & least.lt(greatest);
-    memory.spare_lags.reset_centred(steps, steps.mean());
+    memory.spare_lags.reset_centred(steps);
     let whitened: V = crossing(simd, &mut memory.spare_lags, 0.0, uneven, &mut memory.fourier);
     let original: V = crossing(simd, &mut memory.lags, 0.0, uneven, &mut memory.fourier);
     (whitened / original).when(uneven, f64::NAN)

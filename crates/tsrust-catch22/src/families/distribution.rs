@@ -35,8 +35,8 @@ pub(super) fn mode<V: Vector, const BINS: usize>(shared: &Shared<'_, V>) -> V {
     for bin in (0..BINS).rev() {
         let count = below_upper - below[bin];
         let (record, level) = (count.gt(fullest), count.ge(fullest));
-        centres = centres.unless(record, 0.0) + ((edges[bin] + upper_edge) * 0.5).when(level, 0.0);
-        n_fullest = n_fullest.unless(record, 0.0).count(level);
+        centres = centres.only(!record) + ((edges[bin] + upper_edge) * 0.5).only(level);
+        n_fullest = n_fullest.only(!record).count(level);
         (fullest, upper_edge, below_upper) = (fullest.max(count), edges[bin], below[bin]);
     }
     centres / n_fullest

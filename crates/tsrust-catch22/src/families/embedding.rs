@@ -28,7 +28,7 @@ pub(super) fn distance_fit<V: Vector>(shared: &mut Shared<'_, V>) -> V {
     // The larger of Sturges' and of Freedman and Diaconis' bin counts.
     let sturges = (count * 2.0 - 1.0).split_exponent(1.0_f64.next_down()).0 + 1.0;
     let freedman = ((high - low) * (ln(count) / 3.0).map(f64::exp) / (iqr * 2.0)).ceil();
-    let n_bins = sturges.max(freedman.when(iqr.gt(high * NEGLIGIBLE), 0.0)).min(count);
+    let n_bins = sturges.max(freedman.only(iqr.gt(high * NEGLIGIBLE))).min(count);
     let bins = Bins { count: n_bins.when(spread_out, 1.0), low, width: (high - low) / n_bins };
     let counts = bins.fill(distances, &mut memory.workspaces.histogram);
     bins.misfit(counts, count, mean).when(spread_out, f64::NAN)
@@ -51,8 +51,8 @@ fn distances<V: Vector>(z: Rows<'_, V>, delays: V, count: V, out: &mut Buffer) -
         let inside = delayed_to.lt(f64::INFINITY);
         let distance = ((to - from).square() + (delayed_to - delayed_from).square()).sqrt();
         let padded = distance.when(inside, f64::INFINITY);
-        (low, high) = (low.min(padded), high.max(distance.when(inside, 0.0)));
-        sum += distance.when(inside, 0.0);
+        (low, high) = (low.min(padded), high.max(distance.only(inside)));
+        sum += distance.only(inside);
         (rows[t - 1], from, delayed_from) = (padded.to_row(), to, delayed_to);
     }
     let n_rows = rows.len() - 1;
@@ -92,7 +92,7 @@ impl<V: Vector> Bins<V> {
         let mut expected = self.density(self.width * (0.5 - EDGE_SHIFT), mean);
         let (mut gaps, mut last_count) = (counts.splat(0.0), counts.splat(0.0));
         for (bin, count) in counts.enumerate() {
-            gaps += (count * per_count - expected).abs().when(last.gt(bin as f64), 0.0);
+            gaps += (count * per_count - expected).abs().only(last.gt(bin as f64));
             last_count = count.when(last.ge(bin as f64), last_count);
             expected = expected * decay;
         }

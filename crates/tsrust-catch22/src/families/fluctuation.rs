@@ -3,15 +3,20 @@
 //! Each window's line is fitted from its own points. Running sums would be a little faster, but
 //! they cancel badly on long smooth series.
 
+use fearless_simd::f64x8;
+
+use crate::LANES;
 use crate::cache::LengthCache;
 use crate::logarithm::ln;
-use crate::rows::Rows;
+use crate::rows::{Buffer, Rows};
 use crate::shared::Shared;
 use crate::vector::Vector;
 
 const MOST_SCALES: usize = 50;
 const FEWEST_SCALES: usize = 16;
 const SMALLEST_WINDOW: usize = 5;
+/// Fewer windows than this are faster one at a time (bench `one_feature`).
+const FEWEST_WINDOWS_IN_LANES: usize = 5;
 
 pub(super) type ScaleCache = LengthCache<Vec<Scale>, 1024>;
 
@@ -48,7 +53,8 @@ fn change_of_scaling<V: Vector, const RANGES: bool>(shared: &mut Shared<'_, V>) 
     let walk = memory.spare.rows::<V>(simd);
     let mut spreads = [zero; MOST_SCALES];
     for (spread, scale) in spreads.iter_mut().zip(scales) {
-        *spread = mean_square_spread::<V, RANGES>(walk, scale.window);
+        *spread =
+            mean_square_spread::<V, RANGES>(walk, scale.window, &mut memory.workspaces.windows);
     }
     best_break(scales, &mut spreads[..scales.len()])
 }
@@ -69,44 +75,82 @@ fn scales_up_to(largest: usize) -> Vec<Scale> {
         .collect()
 }
 
-/// Points are taken in pairs that mirror each other about the window's centre, which halves the
-/// multiplications and the chains of additions.
+/// The mean, over the walk's whole windows of `size` points, of their squared spread.
 #[inline(always)]
-fn mean_square_spread<V: Vector, const RANGES: bool>(walk: Rows<'_, V>, size: usize) -> V {
-    let (zero, points) = (walk.splat(0.0), size as f64);
-    let (half, reach) = (size / 2, walk.splat((points - 1.0) / 2.0));
-    let (per_point, per_moment) = (1.0 / points, 12.0 / (points * (points * points - 1.0)));
-    let (mut total, mut n_windows, mut rest) = (zero, 0.0, walk);
+fn mean_square_spread<V: Vector, const RANGES: bool>(
+    walk: Rows<'_, V>,
+    size: usize,
+    spare: &mut Buffer,
+) -> V {
+    let (simd, window) = (walk.simd, Window::new(size));
+    let (mut total, mut n_windows, mut rest) = (walk.splat(0.0), 0, walk);
+    // A lone series fills the lanes with its own windows.
+    while V::WIDTH == 1 && rest.len() >= FEWEST_WINDOWS_IN_LANES * size {
+        let mut windows = [&rest.values()[..size]; LANES];
+        let mut n_lanes = 0;
+        while n_lanes < LANES && rest.len() >= size {
+            (windows[n_lanes], rest, n_lanes) =
+                (rest.before(size).values(), rest.after(size), n_lanes + 1);
+        }
+        let spreads = window.square_spread::<f64x8<_>, RANGES>(spare.interleave(simd, windows));
+        for &spread in &spreads.to_lanes()[..n_lanes] {
+            total = total + spread;
+        }
+        n_windows += n_lanes;
+    }
     while rest.len() >= size {
-        let window = rest.before(size);
-        let (early, late, middle) =
-            (window.before(half), window.after(size - half), window.at(half));
-        let (mut moment, mut sum, mut arm) =
-            (zero, if size % 2 == 1 { middle } else { zero }, reach);
+        total += window.square_spread::<V, RANGES>(rest.before(size));
+        (rest, n_windows) = (rest.after(size), n_windows + 1);
+    }
+    total * (1.0 / n_windows as f64)
+}
+
+/// What fitting a line to windows of one size needs.
+struct Window {
+    /// From the centre to either end.
+    reach: f64,
+    per_point: f64,
+    per_moment: f64,
+}
+
+impl Window {
+    #[inline(always)]
+    fn new(size: usize) -> Self {
+        let points = size as f64;
+        let per_moment = 12.0 / (points * (points * points - 1.0));
+        Self { reach: (points - 1.0) / 2.0, per_point: 1.0 / points, per_moment }
+    }
+
+    /// Points are taken in pairs that mirror each other about the centre, which halves the
+    /// multiplications and the chains of additions.
+    #[inline(always)]
+    fn square_spread<V: Vector, const RANGES: bool>(&self, points: Rows<'_, V>) -> V {
+        let (zero, half, is_odd) = (points.splat(0.0), points.len() / 2, points.len() % 2 == 1);
+        let (early, late) = (points.before(half), points.after(points.len() - half));
+        let middle = points.at(half);
+        let (mut moment, mut sum) = (zero, if is_odd { middle } else { zero });
+        let mut arm = points.splat(self.reach);
         for (a, b) in early.zip(late.rev()) {
             (moment, sum, arm) = (moment + (b - a) * arm, sum + (a + b), arm - 1.0);
         }
-        let (slope, mean) = (moment * per_moment, sum * per_point);
-        let mut rise = slope * reach;
+        let (slope, mean) = (moment * self.per_moment, sum * self.per_point);
+        let mut rise = slope * self.reach;
         if RANGES {
-            let start = if size % 2 == 1 { middle } else { window.at(0) + rise };
-            let (mut low, mut high) = (start, start);
+            let [mut low, mut high] = [if is_odd { middle } else { points.at(0) + rise }; 2];
             for (a, b) in early.zip(late.rev()) {
                 let (a, b) = (a + rise, b - rise);
                 (low, high, rise) = (low.min(a.min(b)), high.max(a.max(b)), rise - slope);
             }
-            total += (high - low).square();
+            (high - low).square()
         } else {
-            let mut squares = if size % 2 == 1 { (middle - mean).square() } else { zero };
+            let mut squares = if is_odd { (middle - mean).square() } else { zero };
             for (a, b) in early.zip(late.rev()) {
                 squares += (a - mean + rise).square() + (b - mean - rise).square();
                 rise = rise - slope;
             }
-            total += squares * per_point;
+            squares * self.per_point
         }
-        (rest, n_windows) = (rest.after(size), n_windows + 1.0);
     }
-    total * (1.0 / n_windows)
 }
 
 /// The share of the scales up to the point at which two lines, on logarithmic axes, fit best.

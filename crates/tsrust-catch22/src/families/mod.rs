@@ -28,6 +28,7 @@ pub(crate) struct Workspaces {
     power: spectrum::Power,
     scales: fluctuation::ScaleCache,
     splines: periodicity::SplineCache,
+    windows: Buffer,
 }
 
 #[inline(always)]
@@ -47,9 +48,8 @@ pub(crate) fn compute<V: Vector>(shared: &mut Shared<'_, V>, feature: Feature) -
     match feature {
         Feature::Mode5 => on_z_scores!(distribution::mode::<V, 5>(shared)),
         Feature::Mode10 => on_z_scores!(distribution::mode::<V, 10>(shared)),
-        Feature::OutlierTimingPos | Feature::OutlierTimingNeg => {
-            on_z_scores!(outliers::timing(shared, feature == Feature::OutlierTimingPos))
-        }
+        Feature::OutlierTimingPos => on_z_scores!(outliers::timing::<V, true>(shared)),
+        Feature::OutlierTimingNeg => on_z_scores!(outliers::timing::<V, false>(shared)),
         Feature::AcfTimescale => on_z_scores!(autocorrelation::timescale(shared)),
         Feature::AcfFirstMin => on_z_scores!(autocorrelation::first_minimum(shared)),
         Feature::LowFreqPower => on_z_scores!(spectrum::low_frequency_power(shared)),
@@ -57,7 +57,7 @@ pub(crate) fn compute<V: Vector>(shared: &mut Shared<'_, V>, feature: Feature) -
         Feature::ForecastError => on_z_scores!(steps::forecast_error(shared.z())),
         Feature::WhitenTimescale => on_z_scores!(autocorrelation::whiten_timescale(shared)),
         Feature::HighFluctuation => on_z_scores!(steps::high_fluctuation(shared.z())),
-        Feature::StretchHigh => on_z_scores!(steps::stretch_high(shared.z(), shared.z_mean())),
+        Feature::StretchHigh => on_z_scores!(steps::stretch_high(shared.z())),
         Feature::StretchDecreasing => on_z_scores!(steps::stretch_decreasing(shared.z())),
         Feature::EntropyPairs => on_z_scores!(symbols::entropy_pairs(shared)),
         Feature::Ami2 => on_z_scores!(symbols::ami2(shared)),

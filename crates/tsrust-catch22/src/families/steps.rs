@@ -25,7 +25,9 @@ pub(super) fn trev<V: Vector>(z: Rows<'_, V>) -> V {
 
 /// `stretch_high`: the longest run above the mean.
 #[inline(always)]
-pub(super) fn stretch_high<V: Vector>(z: Rows<'_, V>, mean: V) -> V {
+pub(super) fn stretch_high<V: Vector>(z: Rows<'_, V>) -> V {
+    // Rounding keeps the mean from being 0, and decides for the points that lie on it.
+    let mean = z.mean();
     let mut runs = Runs::new(z.splat(0.0));
     for value in z {
         runs.push(value.gt(mean));
@@ -60,7 +62,7 @@ impl<V: Vector> Runs<V> {
     fn push(&mut self, continues: V::Mask) {
         self.position += 1.0;
         let here = V::splat(self.longest.simd(), self.position);
-        self.last_break = self.last_break.max(here.unless(continues, 0.0));
+        self.last_break = self.last_break.max(here.only(!continues));
         self.longest = self.longest.max(here - self.last_break);
     }
 }

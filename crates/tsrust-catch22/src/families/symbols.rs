@@ -1,17 +1,22 @@
 //! Entropies of pairs of symbols, with Miller and Madow's correction for bias.
 
+use std::sync::LazyLock;
+
 use super::distribution::edges;
-use crate::logarithm::ln;
 use crate::pairs::pair_table;
 use crate::shared::Shared;
-use crate::vector::Vector;
+use crate::vector::{Vector, index};
+
+/// c log c for the counts of all but long series, where a logarithm is little beside the counting.
+static WEIGHTED_LOGS: LazyLock<[f64; 1024]> =
+    LazyLock::new(|| std::array::from_fn(|count| count as f64 * (count.max(1) as f64).ln()));
 
 /// `entropy_pairs`: the entropy of the terciles of neighbouring points.
 #[inline(always)]
 pub(super) fn entropy_pairs<V: Vector>(shared: &mut Shared<'_, V>) -> V {
     let n_pairs = shared.splat((shared.len() - 1) as f64);
     let (weighted_logs, n_seen) = tally(shared.tercile_pairs().as_flattened());
-    (n_pairs * ln(n_pairs) - weighted_logs + (n_seen - 5.0).max(0.0) * 0.5) / n_pairs
+    (tally(&[n_pairs]).0 - weighted_logs + (n_seen - 5.0).max(0.0) * 0.5) / n_pairs
 }
 
 /// `ami2`: the mutual information between the bins of points two apart.
@@ -38,15 +43,16 @@ pub(super) fn ami2<V: Vector>(shared: &Shared<'_, V>) -> V {
         (tally(table.as_flattened()), tally(&margins));
     let n_pairs = shared.splat((shared.len() - 2) as f64);
     let bias = (n_joint - n_margins + 1.0) * 0.5;
-    (n_pairs * ln(n_pairs) + joint_logs - margin_logs - bias) / n_pairs
+    (tally(&[n_pairs]).0 + joint_logs - margin_logs - bias) / n_pairs
 }
 
 /// Σ c log c, and the number of counts that are not 0.
 #[inline(always)]
 fn tally<V: Vector>(counts: &[V]) -> (V, V) {
     let [mut weighted_logs, mut n_seen] = [V::splat(counts[0].simd(), 0.0); 2];
+    let table = &*WEIGHTED_LOGS;
     for &count in counts {
-        weighted_logs += count * ln(count.max(1.0));
+        weighted_logs += count.map(|c| table.get(index(c)).copied().unwrap_or_else(|| c * c.ln()));
         n_seen += count.min(1.0);
     }
     (weighted_logs, n_seen)

@@ -56,7 +56,7 @@ fn decimated_pairs<V: Vector>(
     wanted: V::Mask,
 ) -> [[V; 3]; 3] {
     let (simd, lanes, memory) = (shared.simd, wanted.lanes(), &mut *shared.memory);
-    let longest = lengths.when(wanted, 0.0).greatest();
+    let longest = lengths.only(wanted).greatest();
     let rows = memory.spare.reset::<V>(index(longest));
     rows.fill(V::splat(simd, f64::INFINITY).to_row());
     let Filters { by_stride, padded } = &mut memory.workspaces.filters;
