@@ -3,7 +3,7 @@
 use fearless_simd::f64x8;
 use tsrust_core::dispatch;
 
-use crate::rows::Rows;
+use crate::rows::{Buffer, Rows};
 use crate::shared::{Memory, Shared};
 use crate::vector::{LaneSet, Scalar, Vector};
 use crate::{Feature, families};
@@ -24,14 +24,14 @@ pub type Lanes = [f64; LANES];
 /// let rows: Vec<[f64; LANES]> = (0..50).map(|t| [f64::from(t % 7); LANES]).collect();
 /// let mut extractor = Extractor::default();
 /// let mut interval = extractor.load(&rows[10..31], LANES);
-/// let runs = interval.feature(Feature::StretchHigh);
-/// let medians = interval.ranked(10);
-/// # let _ = (runs, medians);
+/// assert_eq!(interval.feature(Feature::StretchDecreasing), [1.0; LANES]);
+/// assert_eq!(interval.ranked(10), [3.0; LANES]);
 /// ```
 #[derive(Default)]
 pub struct Extractor {
     // Made on first use, so that an extractor is cheap to make and to move.
     memory: Option<Box<Memory>>,
+    interleaved: Buffer,
 }
 
 impl Extractor {
@@ -40,30 +40,43 @@ impl Extractor {
 
     /// Starts on up to [`LANES`] series of one length: `rows[t][lane]`. Loading computes nothing.
     ///
-    /// Only the first `n_live` lanes count. The others may hold any finite values, and their
-    /// results mean nothing. Two or more live lanes cost about as much as all of them.
+    /// Only the first `n_live` lanes count, and the others' results mean nothing. A block costs
+    /// about as much as three lone series, however many of its lanes are live.
     ///
     /// # Panics
-    /// If `rows` is empty, or `n_live` is not from 1 to [`LANES`].
+    /// If `rows` is empty or longer than [`Self::LONGEST`], or `n_live` is not from 1 to [`LANES`].
     pub fn load<'a>(&'a mut self, rows: &'a [Lanes], n_live: usize) -> Block<'a> {
-        self.start(rows.as_flattened(), rows.len(), n_live)
+        Block::new(rows.as_flattened(), rows.len(), n_live, self.memory.get_or_insert_default())
     }
 
     /// Starts on one series, which takes lane 0. Its results have the same bits as in any lane
-    /// of any block, and come two to four times sooner than a whole block's.
+    /// of any block.
     ///
     /// # Panics
-    /// If `series` is empty.
+    /// If `series` is empty or longer than [`Self::LONGEST`].
     pub fn load_one<'a>(&'a mut self, series: &'a [f64]) -> Block<'a> {
-        self.start(series, series.len(), 1)
+        Block::new(series, series.len(), 1, self.memory.get_or_insert_default())
     }
 
-    fn start<'a>(&'a mut self, values: &'a [f64], n_timepoints: usize, n_live: usize) -> Block<'a> {
-        assert!((1..=Self::LONGEST).contains(&n_timepoints) && (1..=LANES).contains(&n_live));
-        let memory = self.memory.get_or_insert_default();
-        memory.forget();
-        let live = LaneSet(u8::MAX >> (LANES - n_live));
-        Block { values, n_timepoints, live, memory }
+    /// Starts on up to [`LANES`] series that lie apart, which take the lanes in order.
+    ///
+    /// # Panics
+    /// If their lengths differ, or as [`Self::load`].
+    pub fn load_each<'a>(&'a mut self, series: impl IntoIterator<Item = &'a [f64]>) -> Block<'a> {
+        let mut series = series.into_iter();
+        let first = series.next().expect("a block holds at least one series");
+        let (mut lanes, mut n_live) = ([first; LANES], 1);
+        for other in series {
+            assert_eq!(other.len(), first.len(), "the series of a block have one length");
+            (lanes[n_live], n_live) = (other, n_live + 1);
+        }
+        if n_live == 1 { self.load_one(first) } else { self.load_interleaved(lanes, n_live) }
+    }
+
+    fn load_interleaved(&mut self, lanes: [&[f64]; LANES], n_live: usize) -> Block<'_> {
+        let interleaved = &mut self.interleaved;
+        let values = dispatch!(simd => interleaved.interleave(simd, lanes).values());
+        Block::new(values, lanes[0].len(), n_live, self.memory.get_or_insert_default())
     }
 }
 
@@ -95,9 +108,15 @@ macro_rules! with_shared {
     };
 }
 
-impl Block<'_> {
+impl<'a> Block<'a> {
+    fn new(values: &'a [f64], n_timepoints: usize, n_live: usize, memory: &'a mut Memory) -> Self {
+        assert!((1..=Extractor::LONGEST).contains(&n_timepoints) && (1..=LANES).contains(&n_live));
+        memory.forget();
+        Self { values, n_timepoints, live: LaneSet(u8::MAX >> (LANES - n_live)), memory }
+    }
+
     /// One feature of each series, with [`Feature::mask`] where it is undefined. All are finite,
-    /// except that [`Feature::Std`] is NaN for one point.
+    /// except that [`Feature::Std`] is NaN for one point and can overflow.
     pub fn feature(&mut self, feature: Feature) -> Lanes {
         let mask = feature.mask(self.n_timepoints);
         self.unmasked(feature).map(|value| if value.is_nan() { mask } else { value })

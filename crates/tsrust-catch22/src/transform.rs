@@ -7,10 +7,9 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Collection, Job, Series, dispatch};
+use tsrust_core::{Collection, Job, Series};
 
-use crate::rows::Buffer;
-use crate::{Block, Error, Extractor, Feature, LANES};
+use crate::{Error, Extractor, Feature, LANES};
 
 /// Longer series go one at a time, because a block of them falls out of the cache.
 const LONGEST_IN_BLOCKS: usize = 16_384;
@@ -20,7 +19,7 @@ const FEWEST_IN_BLOCK: usize = 3;
 const TASKS_PER_THREAD: usize = 32;
 const POINTS_PER_TASK: Range<usize> = 2_048..65_536;
 /// The most working memory that a series takes, in floats for each of its points.
-const FLOATS_PER_POINT: usize = 32;
+const FLOATS_PER_POINT: usize = 48;
 
 /// A choice of features, to be computed for many series.
 ///
@@ -58,70 +57,39 @@ impl Transform<'_> {
         table: &mut [f64],
         job: &Job<'_>,
     ) -> Result<(), Error> {
-        let (n_channels, n_features) = (series.n_channels(), self.features.len());
-        let expected = series.n_cases() * n_channels * n_features;
-        if n_features == 0 {
-            return Err(Error::NoFeatures);
-        } else if table.len() != expected {
-            return Err(Error::WrongTableSize { expected, found: table.len() });
-        }
-        let longest = series.lengths().max().unwrap_or(0);
-        if longest > Extractor::LONGEST {
-            return Err(Error::TooLong { n_timepoints: longest });
-        }
-        let at_once = job.n_threads().min(series.values().len() / longest.max(1));
-        let working = Bytes::of::<f64>(&[at_once, longest, FLOATS_PER_POINT]);
-        let index = Bytes::of::<Item<'_>>(&[series.n_cases(), n_channels]);
-        ensure_fits(Bytes(working.0 + index.0), || {
-            format!("the work on {} series of up to {longest} points", series.n_cases())
-        })?;
-
-        let mut items: Vec<Item<'_>> = Vec::with_capacity(table.len() / n_features);
-        items.extend(
-            series.iter().flat_map(Series::channels).zip(table.chunks_exact_mut(n_features)),
-        );
+        self.check(series, table.len(), job.n_threads())?;
+        let n_channels = series.n_channels();
+        let rows = table.chunks_exact_mut(self.features.len());
+        let mut items = Vec::with_capacity(rows.len());
+        items.extend(series.iter().flat_map(Series::channels).zip(rows));
         items.sort_by_key(|(values, _)| Reverse(values.len()));
         let share = series.values().len() / (job.n_threads() * TASKS_PER_THREAD);
         let tasks = split(&mut items, share.clamp(POINTS_PER_TASK.start, POINTS_PER_TASK.end));
-        job.for_each(tasks.into_iter(), Worker::take, |worker, (first, items)| {
-            for equal in items.chunk_by_mut(|a, b| a.0.len() == b.0.len()) {
-                equal
-                    .chunks_mut(LANES)
-                    .try_for_each(|items| self.write_equal(items, worker, job))?;
+        let worker = || Worker { extractor: IDLE.take(), longest: 0 };
+        job.for_each(tasks.into_iter(), worker, |worker, (before, mut items)| {
+            let n_cases = (before + items.len()) / n_channels - before / n_channels;
+            worker.longest = worker.longest.max(items[0].0.len());
+            while !items.is_empty() {
+                let block;
+                (block, items) = items.split_at_mut(block_size(items));
+                self.write_block(block, &mut worker.extractor, job)?;
             }
-            job.advance((first + items.len()) / n_channels - first / n_channels);
+            job.advance(n_cases);
             Ok(())
         })
     }
 
     /// Does up to [`LANES`] series of one length.
-    fn write_equal(
-        self,
-        items: &mut [Item<'_>],
-        worker: &mut Worker,
-        job: &Job<'_>,
-    ) -> Result<(), Error> {
-        let length = items[0].0.len();
-        worker.longest = worker.longest.max(length);
-        let Kit { extractor, rows } = &mut worker.kit;
-        if items.len() < FEWEST_IN_BLOCK || length > LONGEST_IN_BLOCKS {
-            let mut alone = items.chunks_mut(1);
-            return alone
-                .try_for_each(|item| self.write_block(extractor.load_one(item[0].0), item, job));
-        }
-        let lanes = std::array::from_fn(|lane| items.get(lane).unwrap_or(&items[0]).0);
-        let rows = dispatch!(simd => rows.interleave(simd, lanes).values());
-        self.write_block(extractor.load(rows.as_chunks().0, items.len()), items, job)
-    }
-
     fn write_block(
         self,
-        mut block: Block<'_>,
         items: &mut [Item<'_>],
+        extractor: &mut Extractor,
         job: &Job<'_>,
     ) -> Result<(), Error> {
+        let is_long = items[0].0.len() > LONGEST_IN_BLOCKS;
+        let mut block = extractor.load_each(items.iter().map(|&(values, _)| values));
         for (column, &feature) in self.features.iter().enumerate() {
-            if items[0].0.len() > LONGEST_IN_BLOCKS {
+            if is_long {
                 job.checkpoint()?;
             }
             let values =
@@ -132,55 +100,64 @@ impl Transform<'_> {
         }
         Ok(())
     }
+
+    fn check(self, series: Collection<'_>, found: usize, n_threads: usize) -> Result<(), Error> {
+        let expected = series.n_cases() * series.n_channels() * self.features.len();
+        let longest = series.lengths().max().unwrap_or(1);
+        if self.features.is_empty() {
+            return Err(Error::NoFeatures);
+        } else if found != expected {
+            return Err(Error::WrongTableSize { expected, found });
+        } else if longest > Extractor::LONGEST {
+            return Err(Error::TooLong { n_timepoints: longest });
+        }
+        let at_once = n_threads.min(series.values().len() / longest);
+        let working = Bytes::of::<f64>(&[at_once, longest, FLOATS_PER_POINT]);
+        let items = Bytes::of::<Item<'_>>(&[series.n_cases(), series.n_channels()]);
+        let what = || format!("the work on {} series of up to {longest} points", series.n_cases());
+        Ok(ensure_fits(Bytes(working.0 + items.0), what)?)
+    }
 }
 
-/// Cuts items into runs of about `points`, each with the number of items before it. No cut
-/// divides a block.
+/// How many of the first items go together. They must be in order of length.
+fn block_size(items: &[Item<'_>]) -> usize {
+    let length = items[0].0.len();
+    let equal = items.iter().take(LANES).take_while(|(values, _)| values.len() == length).count();
+    if equal < FEWEST_IN_BLOCK || length > LONGEST_IN_BLOCKS { 1 } else { equal }
+}
+
+/// Cuts items into runs of whole blocks and about `points`, each with the number before it.
 fn split<'a, 'b>(mut items: &'a mut [Item<'b>], points: usize) -> Vec<(usize, &'a mut [Item<'b>])> {
-    let (mut tasks, mut first) = (Vec::new(), 0);
-    while let Some(length) = items.first().map(|(values, _)| values.len()) {
-        let at_once = if length > LONGEST_IN_BLOCKS { 1 } else { LANES };
-        let wanted = points.div_ceil(length).next_multiple_of(at_once).min(items.len());
-        // The last length may have begun anywhere in the run, so its block may be unfinished.
-        let last = items[wanted - 1].0.len();
-        let n_last = wanted - items[..wanted].partition_point(|(values, _)| values.len() > last);
-        let missing = n_last.next_multiple_of(at_once) - n_last;
-        let extra = items[wanted..].iter().take(missing).filter(|(values, _)| values.len() == last);
-        let (task, rest) = items.split_at_mut(wanted + extra.count());
-        (items, first) = (rest, first + task.len());
-        tasks.push((first - task.len(), task));
+    let (mut tasks, mut before) = (Vec::new(), 0);
+    while !items.is_empty() {
+        let (mut count, mut taken) = (0, 0);
+        while count < items.len() && taken < points {
+            let size = block_size(&items[count..]);
+            (count, taken) = (count + size, taken + size * items[count].0.len());
+        }
+        let task;
+        (task, items) = items.split_at_mut(count);
+        tasks.push((before, task));
+        before += count;
     }
     tasks
 }
 
-/// What a thread works with.
-#[derive(Default)]
-struct Kit {
-    extractor: Extractor,
-    rows: Buffer,
-}
-
 thread_local! {
     /// Kept between calls: for one short series, tables and plans cost more than the features.
-    static IDLE: Cell<Option<Kit>> = const { Cell::new(None) };
+    static IDLE: Cell<Extractor> = Cell::default();
 }
 
-/// This thread's kit, which it keeps afterwards unless long series have made it large.
+/// This thread's extractor, which it keeps afterwards unless long series have made it large.
 struct Worker {
-    kit: Kit,
+    extractor: Extractor,
     longest: usize,
-}
-
-impl Worker {
-    fn take() -> Self {
-        Self { kit: IDLE.take().unwrap_or_default(), longest: 0 }
-    }
 }
 
 impl Drop for Worker {
     fn drop(&mut self) {
         if self.longest <= LONGEST_IN_BLOCKS {
-            IDLE.set(Some(std::mem::take(&mut self.kit)));
+            IDLE.set(std::mem::take(&mut self.extractor));
         }
     }
 }
