@@ -14,6 +14,7 @@ from tsrust._collection import Collection
 from tsrust._input import as_collection
 from tsrust._native import data
 from tsrust._parameters import check_bool
+from tsrust._safe_write import replacing
 from tsrust._typing import CollectionLike, Floats, Labels
 
 # The format has only plain words for labels. For any others, `write_ts` says in a first-line
@@ -63,12 +64,11 @@ def read_series(
 
     Examples
     --------
-    >>> import pathlib, tempfile
     >>> from tsrust.datasets import read_series
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "moves.csv")
-    ...     _ = path.write_text("Up,1,2,4" + chr(10) + "007,3,1,NaN")
-    ...     X, y = read_series(path)
+    >>> with open("moves.csv", "w") as file:
+    ...     print("Up,1,2,4", file=file)
+    ...     print("007,3,1,NaN", file=file)
+    >>> X, y = read_series("moves.csv")
     >>> X
     [array([[1., 2., 4.]]), array([[3., 1.]])]
     >>> y.tolist()
@@ -77,7 +77,13 @@ def read_series(
     decimal_comma = is_decimal_comma(decimal)
     header = None if header is None else check_bool("header", header)
     with open(os.fspath(path), "rb") as file:
-        content = file.read()
+        return parse_series(file.read(), str(path), decimal_comma, header)
+
+
+def parse_series(
+    content: bytes, source: str, decimal_comma: bool | None = None, header: bool | None = None
+) -> tuple[Floats | list[Floats], Labels | None]:
+    """Do the work of `read_series`. `source` names the file in messages."""
     try:
         parts, targets = data.read(content, decimal_comma, header)
         if isinstance(targets, tuple):
@@ -86,7 +92,7 @@ def read_series(
         else:
             y = targets
     except ValueError as error:
-        raise type(error)(f"In {path}, {error}.") from None
+        raise type(error)(f"In {source}, {error}.") from None
     return Collection(*parts, layout="3d").unpack(), y
 
 
@@ -103,7 +109,7 @@ def write_ts(path: str | os.PathLike[str], X: CollectionLike, y: ArrayLike | Non
     Parameters
     ----------
     path : str or path-like
-        The file to write. Its stem becomes the problem's name.
+        The file to write. An existing file is replaced only once the new one is complete.
     X : collection of series
         Any number of channels and any lengths. NaN is written as missing.
     y : array-like of shape (n_cases,), optional
@@ -112,12 +118,9 @@ def write_ts(path: str | os.PathLike[str], X: CollectionLike, y: ArrayLike | Non
 
     Examples
     --------
-    >>> import pathlib, tempfile
     >>> from tsrust.datasets import read_series, write_ts
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "moves.ts")
-    ...     write_ts(path, [[0.1, 0.2], [0.3]], ["stairs: up", "Up"])
-    ...     X, y = read_series(path)
+    >>> write_ts("moves.ts", [[0.1, 0.2], [0.3]], ["stairs: up", "Up"])
+    >>> X, y = read_series("moves.ts")
     >>> X, y.tolist()
     ([array([[0.1, 0.2]]), array([[0.3]])], ['stairs: up', 'Up'])
     """
@@ -139,7 +142,7 @@ def write_ts(path: str | os.PathLike[str], X: CollectionLike, y: ArrayLike | Non
         "@data\n",
     ]
     rows = data.write_ts_rows(series, words)
-    with open(path, "wb") as file:
+    with replacing(path) as file:
         file.writelines(["\n".join(filter(None, lines)).encode(), rows.data])
 
 

@@ -1,0 +1,133 @@
+"""What the transformers share: fitting, running, and giving results the layout of the input."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
+
+from tsrust._base import SeriesEstimator, all_or_nothing
+from tsrust._collection import Collection
+from tsrust._native import data
+from tsrust._parallel import count_threads, local_run
+from tsrust._typing import CollectionLike, Floats
+
+
+class SeriesTransformer(TransformerMixin, SeriesEstimator):
+    """A transformer whose output is a collection of series."""
+
+    _takes_nan: ClassVar[bool] = False
+    n_jobs: int | None
+    verbose: bool
+
+    @all_or_nothing
+    def fit(self, X: CollectionLike, y: Any = None) -> Self:
+        """Check the parameters, and learn what the transform needs from `X`, if anything.
+
+        Parameters
+        ----------
+        X : collection of series
+            The training cases.
+        y : ignored
+
+        Returns
+        -------
+        self
+        """
+        self._fit(X)
+        return self
+
+    def transform(self, X: CollectionLike) -> Floats | list[Floats]:
+        """Transform each series.
+
+        Parameters
+        ----------
+        X : collection of series
+            It is left as it is.
+
+        Returns
+        -------
+        ndarray or list of ndarrays
+            Laid out like `X`: a 2-D array, a 3-D array or a list.
+        """
+        return _laid_out_like(X, self._apply(self._new_input(X, allow_nan=self._takes_nan), X))
+
+    @all_or_nothing
+    def fit_transform(self, X: CollectionLike, y: Any = None) -> Floats | list[Floats]:
+        """Fit to `X` and transform it.
+
+        Parameters
+        ----------
+        X : collection of series
+            The training cases.
+        y : ignored
+
+        Returns
+        -------
+        ndarray or list of ndarrays
+            Laid out like `X`: a 2-D array, a 3-D array or a list.
+        """
+        return _laid_out_like(X, self._apply(self._fit(X), X))
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Do nothing: series are no table. A pipeline can still ask it of its later steps.
+
+        Parameters
+        ----------
+        transform : ignored
+
+        Returns
+        -------
+        self
+        """
+        return self
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self._takes_nan
+        tags.requires_fit = self._learns()
+        return tags
+
+    def _fit(self, X: CollectionLike) -> Collection:
+        count_threads(self.n_jobs)
+        series = self._fit_input(X, allow_nan=self._takes_nan)
+        if self._learns():
+            self._learn(series)
+        self._check()
+        return series
+
+    def _learns(self) -> bool:
+        """Tell whether, with these parameters, `transform` depends on the training data."""
+        return False
+
+    def _learn(self, series: Collection) -> None:
+        """Set the fitted attributes."""
+
+    def _check(self) -> None:
+        """Raise if a parameter is bad."""
+        self._native()
+
+    def _native(self) -> data.Transform:
+        """Return the Rust transform for the parameters, which this checks."""
+        raise NotImplementedError
+
+    def _apply(self, series: Collection, X: CollectionLike) -> Collection:
+        """Transform `series`, which the user gave as `X`."""
+        transform = self._native()
+        # Always on this machine: sending series to a cluster takes longer than transforming them.
+        with local_run(len(series), unit="series", n_jobs=self.n_jobs, verbose=self.verbose) as run:
+            return Collection(*transform.apply(series, run), layout=series.layout)
+
+
+def has_flat_cases(X: CollectionLike, series: Collection) -> bool:
+    """Tell whether the user's series are 1-D, with no axis for their one channel."""
+    if series.layout != "list" or series.n_channels > 1 or isinstance(X, Collection):
+        return series.layout == "2d"
+    return np.ndim(X[0] if isinstance(X, list | tuple) else np.asarray(X)[0]) == 1
+
+
+def _laid_out_like(X: CollectionLike, result: Collection) -> Floats | list[Floats]:
+    unpacked = result.unpack()
+    if isinstance(unpacked, list) and result.n_channels == 1 and has_flat_cases(X, result):
+        return [case[0] for case in unpacked]
+    return unpacked

@@ -1,0 +1,196 @@
+import re
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy import nan
+from numpy.testing import assert_equal
+
+from tsrust import TooLargeError
+from tsrust.datasets import from_table
+
+CSV = """run,time,kind,x,y
+NA,2024-02-01 00:00:00,UP,4.5,2000
+007,2024-01-13 10:00:02,Up,,0.1
+007,2024-01-13 10:00:00,Up,1.5,1234.25
+NA,2024-01-31 23:59:59,UP,0.125,3
+007,2024-01-13 10:00:01,Up,2.5,-0.5
+"""
+SERIES = [np.array([[1.5, 2.5, nan], [1234.25, -0.5, 0.1]]), np.array([[0.125, 4.5], [3, 2000]])]
+COLUMNS = {"id": "run", "time": "time", "label": "kind"}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "log.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return from_table(path, **(COLUMNS | options))
+
+    return read
+
+
+def with_dates(spelling):
+    return re.sub(r"2024\S+ [\d:]+", lambda date: pd.Timestamp(date[0]).strftime(spelling), CSV)
+
+
+def assert_clean(result):
+    assert_equal(result.X, SERIES)
+    assert (result.y.tolist(), result.ids.tolist()) == (["Up", "UP"], ["007", "NA"])
+    assert [name.lower() for name in result.channels] == ["x", "y"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CSV,
+        "\ufeff" + CSV.replace("\n", "\r\n"),
+        CSV.replace("\n", "\r"),
+        CSV.replace(",", "\t"),
+        CSV.replace(",", " , "),
+        CSV.replace(",", ";").replace(".", ","),
+        CSV.replace("\n", "\n\n  \n,,,,\n"),
+        CSV.replace("\n", ",\n"),
+        CSV.replace("run,time,kind,x,y", "Run,TIME ,Kind,X,Y"),
+        "The run and time log\nexported;today\n\n" + CSV,
+        re.sub(r"[^,\n]+", r'"\g<0>"', CSV),
+        CSV.replace(",,", ",N/A,"),
+        CSV.replace("Up,2.5", ",2.5"),
+        CSV.replace("\n", ",left wrist\n"),
+        with_dates("%d/%m/%Y %H:%M:%S"),
+        with_dates("%m/%d/%Y %I:%M:%S %p"),
+        with_dates("%d.%m.%Y %H:%M:%S"),
+        with_dates("%Y/%m/%d %H:%M:%S"),
+        with_dates("%d %b %Y %H:%M:%S"),
+        with_dates("%Y-%m-%dT%H:%M:%S+01:00"),
+    ],
+)
+def test_files_as_people_save_them_give_the_clean_result(read, text):
+    assert_clean(read(text))
+
+
+def test_frames_and_parquet_give_the_same_result(read, tmp_path):
+    read(CSV)
+    frame = pd.read_csv(tmp_path / "log.csv", dtype={"run": str}, parse_dates=["time"])
+    frame = frame.fillna({"run": "NA"})
+    before = frame.copy()
+    frame.to_parquet(tmp_path / "log.PARQUET")
+    for table in [
+        frame,
+        frame.convert_dtypes(),
+        frame.astype({"run": "category", "kind": "category"}),
+        frame.set_index(["run", "time"]),
+        frame.assign(time=frame.time.dt.tz_localize("Asia/Tokyo")),
+        frame.assign(time=frame.time - frame.time.min()),
+        pl.from_pandas(frame),
+        pl.from_pandas(frame).lazy(),
+        tmp_path / "log.PARQUET",
+    ]:
+        assert_clean(from_table(table, **COLUMNS))
+    pd.testing.assert_frame_equal(frame, before)
+
+
+@given(lengths=st.lists(st.integers(1, 6), min_size=1, max_size=12), seed=st.integers(0, 99))
+@settings(max_examples=20)
+def test_shuffled_rows_come_back_in_order(read, lengths, seed):
+    rng = np.random.default_rng(seed)
+    X = [rng.standard_normal((2, length)) for length in lengths]
+    rows = [
+        (case, 1_700_000_000_000_000_000 + t, f"c{case % 3}", *values)
+        for case, series in enumerate(X)
+        for t, values in enumerate(series.T)
+    ]
+    frame = pd.DataFrame(rows, columns=["run", "time", "kind", "a", "b"])
+    frame = frame.sample(frac=1, random_state=seed)
+    for result in [from_table(frame, **COLUMNS), read(frame.to_csv())]:
+        assert_equal(list(result.X), X)
+        assert result.ids.astype(int).tolist() == list(range(len(X)))
+        assert result.y.tolist() == [f"c{case % 3}" for case in range(len(X))]
+
+
+def test_channels_come_in_the_order_asked_for(read):
+    result = read(CSV, channels=["Y", "x"], label=None)
+    assert_equal(result.X, [series[::-1] for series in SERIES])
+    assert (result.y, result.channels) == (None, ["y", "x"])
+
+
+UNEVEN = "run,time,kind,x\n1,0.4,a,8\n1,0,a,0\n1,0.1,a,\n1,0.2,a,2\n"
+
+
+def test_uneven_sampling_needs_a_choice(read):
+    with pytest.raises(ValueError, match=r"line 2, .* id '1' has uneven sampling: a step of 0.2"):
+        read(UNEVEN)
+    assert_equal(read(UNEVEN, sampling="order").X, [[[0, nan, 2, 8]]])
+    assert_equal(read(UNEVEN, time=None, channels="x").X, [[[8, 0, nan, 2]]])
+    np.testing.assert_allclose(read(UNEVEN, sampling="grid").X, [[[0, 1, 2, 5, 8]]])
+    assert_equal(read(UNEVEN, sampling="grid", step=0.2).X, [[[0, 2, 8]]])
+    assert_equal(read(CSV, sampling="grid", step="500ms").X[1][1], [3, 1001.5, 2000])
+    with pytest.raises(TooLargeError):
+        read(UNEVEN, sampling="grid", step=1e-300)
+
+
+def test_rounded_times_and_times_of_day_are_even(read):
+    for times in [("0.333", "0.667", "1.0"), ("9:59:59.5", "10:00:00", "10:00:00.5")]:
+        rows = [f"1,{time},a,{value}" for value, time in enumerate(times)]
+        assert_equal(read("\n".join(["run,time,kind,x", *rows[::-1]])).X, [[[0, 1, 2]]])
+
+
+AMBIGUOUS = "run,time,kind,x\n1,01/02/2024,a,1\n1,02/01/2024,a,2\n"
+
+
+def test_options_settle_what_is_ambiguous(read):
+    assert_equal(read(AMBIGUOUS, time_format="%d/%m/%Y").X, [[[2, 1]]])
+    assert_equal(read(AMBIGUOUS, time_format="%m/%d/%Y").X, [[[1, 2]]])
+    assert_equal(read("run;time;kind;x\n1;0;a;1,234\n", decimal=",").X, [[[1.234]]])
+    assert read(CSV.replace("UP", "été").encode("cp1252"), encoding="cp1252").y[1] == "été"
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (CSV.replace(":02", ":01"), {}, "line 6, .* id '007' has a duplicate time"),
+        (CSV.replace("Up,2.5", "up,2.5"), {}, "id '007' has conflicting labels, 'Up' and 'up'"),
+        (CSV.replace("UP", ""), {}, "id 'NA' has no label"),
+        (CSV.replace("\nNA", "\n", 1), {}, "line 2, column 'run': the id is missing"),
+        (CSV.replace("2024-02-01 00:00:00", ""), {}, "line 2, .* the time is missing"),
+        (CSV.replace("2024-01-31", "soon"), {}, "line 5, .* 'soon 23:59:59' is not a time"),
+        ("Log\n\n" + CSV.replace("2.5", "2.5 g"), {}, "line 8, column 'x': \"2.5 g\" is not a"),
+        (CSV.replace("2.5", "inf"), {}, "line 6, column 'x': .* infinite"),
+        (CSV.replace("2.5", "2,5"), {}, "line 6 has more fields"),
+        (CSV.replace("4.5", "4,5,,"), {}, "line 2 has more fields"),
+        (CSV.replace("2000", '"2,000"'), {}, "line 2, column 'y': .* decimal mark"),
+        ("run;time;kind;x\n1;0;a;1.234\n", {}, "line 2, column 'x': .* separate thousands"),
+        (AMBIGUOUS, {}, "line 3, .* '02/01/2024' is ambiguous"),
+        (CSV.encode("utf-16"), {}, "is not utf-8 text"),
+        (CSV, {"id": "who"}, "no line has the column names 'who' and 'time'"),
+        (CSV, {"channels": ["z"]}, "no column 'z'"),
+        (CSV.replace("x,y", "x,x"), {}, "more than one column 'x'"),
+        (CSV.splitlines()[0], {}, "no rows"),
+        (CSV, {"sampling": "fast"}, "sampling must be"),
+        (CSV, {"step": "1s"}, 'pass sampling="grid"'),
+        (CSV, {"sampling": "grid", "step": 1}, "step must be a positive duration"),
+    ],
+)
+def test_errors_name_the_place_and_the_cause(read, content, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, **options)
+
+
+@settings(max_examples=80)
+@given(
+    place=st.integers(0, len(CSV)),
+    n_lost=st.integers(0, 25),
+    inserted=st.text('\n\t ,;:"/.-é\0e19', max_size=4),
+    sampling=st.sampled_from(["even", "order"]),
+)
+def test_damaged_files_are_read_or_refused(read, place, n_lost, inserted, sampling):
+    with suppress(ValueError):
+        X, y, ids, channels = read(
+            CSV[:place] + inserted + CSV[place + n_lost :], sampling=sampling
+        )
+        assert len(X) == len(y) == len(ids)
+        assert all(len(series) == len(channels) for series in X)

@@ -1,0 +1,282 @@
+import re
+import subprocess
+import sys
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from numpy import nan
+from numpy.testing import assert_array_equal
+
+from tsrust.datasets import read_series, write_ts
+
+TS = """# Two channels.
+@problemName Moves
+@univariate false
+@dimensions 2
+@classLabel true Up UP 007
+@data
+1.5,?,-3:4,5,6e2:Up
+0.25,2:7,8:UP
+9:10:007
+"""
+STAMPED = """@timeStamps true
+@classLabel true Up UP 007
+@data
+(0,1.5),(5,?),(6,-3):(0,4),(5,5),(6,6e2):Up
+(2007-01-01 00:00:00,0.25),(2007-01-01 00:01:00,2):(2007-01-01 00:00:00,7),(2007-01-01 00:01:00,8):UP
+(1,9):(1,10):007
+"""  # noqa: E501
+RELATIONAL = r"""% Two channels.
+@relation 'Some moves'
+@attribute bag relational
+  @attribute t1 numeric
+  @attribute t2 numeric
+  @attribute t3 numeric
+@end bag
+@attribute class {Up, 'UP',007}
+@data
+'1.5,?,-3\n4,5,6e2',Up
+"0.25,2,?\n7,8,?",'UP'
+'9,?,? \n 10,?,?', 007
+"""
+TWO_CHANNELS = [[[1.5, nan, -3], [4, 5, 600]], [[0.25, 2], [7, 8]], [[9], [10]]]
+
+TSV = "Up\t1.5\tNaN\t-3\nUP\t0.25\t2\tNaN\n007\t9\tNaN\tNaN\n"
+ARFF_TIMES = (
+    "@RELATION moves\n@ATTRIBUTE t1 NUMERIC\n@attribute 't 2' real\n@attribute t3 numeric\n"
+)
+ARFF = ARFF_TIMES + "@attribute class {Up,UP,007}\n@data\n1.5,?,-3,Up\n0.25,2,?,UP\n9,?,?,'007'\n"
+ONE_CHANNEL = [[[1.5, nan, -3]], [[0.25, 2]], [[9]]]
+
+FORMATS = {
+    "ts": (TS, TWO_CHANNELS),
+    "timestamps": (STAMPED, TWO_CHANNELS),
+    "relational": (RELATIONAL, TWO_CHANNELS),
+    "arff": (ARFF, ONE_CHANNEL),
+    "tabs": (TSV, ONE_CHANNEL),
+    "commas": (TSV.replace("\t", ","), ONE_CHANNEL),
+    "spaces": ("  " + TSV.replace("\t", "   "), ONE_CHANNEL),
+    "decimal commas": (TSV.replace("\t", ";").replace(".", ","), ONE_CHANNEL),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "data_TRAIN"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_series(path, **options)
+
+    return read
+
+
+def assert_same_series(X, expected):
+    assert len(X) == len(expected)
+    for got, wanted in zip(X, expected, strict=True):
+        assert_array_equal(got, np.asarray(wanted, dtype=float), strict=True)
+
+
+@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text,
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: text.replace("\n", " \n  \n\n"),
+        lambda text: "Exported from the logger\n\n" + text.rstrip(),
+    ],
+    ids=["clean", "windows", "old mac", "blank lines", "title"],
+)
+def test_every_format_is_read_however_it_was_saved(read, name, save):
+    text, expected = FORMATS[name]
+    X, y = read(save(text))
+    assert_same_series(X, expected)
+    assert y.tolist() == ["Up", "UP", "007"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "label\tt0\tt1\tt2\n" + TSV,
+        "Class\t0\t1\t2\n" + TSV,
+        TSV.replace("NaN", ""),
+        TSV.replace("NaN", "n/a").replace("-", "\N{MINUS SIGN}"),
+        TSV.replace("\n", "\t\n") + "\t\t\t\n",
+        TSV.replace("\t", " , "),
+        re.sub(r"[^\t\n]+", r'"\g<0>"', TSV),
+        "Up,1.5,,-3\nUP,0.25,2\n007,9\n",
+    ],
+)
+def test_spreadsheet_habits_give_the_clean_result(read, text):
+    X, y = read(text)
+    assert_same_series(X, ONE_CHANNEL)
+    assert y.tolist() == ["Up", "UP", "007"]
+
+
+def test_equal_lengths_give_an_array(read):
+    X, y = read("1.0e+00 1 2\n-1 3 4\n")
+    assert_array_equal(X, [[[1.0, 2.0]], [[3.0, 4.0]]], strict=True)
+    assert y.tolist() == ["1.0e+00", "-1"]
+
+
+def test_a_comment_may_hold_any_bytes(read):
+    assert_same_series(read(b"# 1990\x961995\n" + TS.encode())[0], TWO_CHANNELS)
+
+
+def test_a_missing_last_value_is_no_padding_in_ts(read):
+    X, y = read("@classLabel false\n@data\n1,?\n")
+    assert_same_series(X, [[[1, nan]]])
+    assert y is None
+
+
+def test_regression_targets_are_floats(read):
+    assert read("@targetLabel true\n@data\n1,2:0.5\n")[1].tolist() == [0.5]
+    assert read(ARFF_TIMES + "@attribute price numeric\n@data\n1,2,3,0.5\n")[1].tolist() == [0.5]
+
+
+def test_an_arff_label_may_be_absent_first_or_in_quotes(read):
+    X, y = read(ARFF_TIMES + "@data\n1,2,3\n")
+    assert (X.shape, y) == ((1, 1, 3), None)
+    X, y = read("@attribute c {'a, b'}\n" + ARFF_TIMES + "@data\n'a, b',1,2,3\n")
+    assert (X.shape, y.tolist()) == ((1, 1, 3), ["a, b"])
+    assert read(ARFF_TIMES + "@attribute c string\n@data\n1,2,3,'it\\'s, so'\n")[1] == "it's, so"
+
+
+def test_options_settle_what_is_ambiguous(read):
+    assert read("a;1,234;2\n", decimal=",")[0].tolist() == [[[1.234, 2]]]
+    assert read("a;1.234;2\n", decimal=".")[0].tolist() == [[[1.234, 2]]]
+    numbered = "0,1,2,3,4,5,6,7\n1,5,5,5,5,5,5,5\n"
+    assert [len(read(numbered, header=header)[0]) for header in (True, False)] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (TS.replace("0.25", "0.2x5"), 'line 8: "0.2x5" is not a number'),
+        (TS.replace("0.25", "1e999"), "line 8: .* too large"),
+        (TS.replace("7,8", "7"), "line 8: channel 1 has 1 values, but channel 0 has 2"),
+        (TS.replace("7,8", "7,8,"), 'line 8: "" is not a number'),
+        (TS.replace("9:10", "9"), "line 9: the row has 1 channels, but 2"),
+        (TS.replace(":007", ":00"), 'line 9: the label "00" is not among'),
+        (TS.replace("false", "maybe"), "line 3: @univariate must be followed by true or false"),
+        (TS.replace("@data\n", ""), "line 6: .* @data"),
+        ("@equalLength true\n" + TS, "line 9: the row has 2 time points, but 3"),
+        (TS.encode().replace(b":UP", b":\xe9"), "line 8: .* UTF-8"),
+        (STAMPED.replace("(5,?)", "(7,?)"), 'line 4: the timestamp "6" is earlier'),
+        (STAMPED.replace("(1,10)", "(2,10)"), "line 6: channel 1 has other timestamps"),
+        (ARFF.replace("2,?", "2"), "line 8: the row has 2 time points, but 3"),
+        (ARFF + "{0 1, 3 Up}", "line 10: sparse"),
+        (TSV.replace("1.5", "1.5 kg"), 'line 1: "1.5 kg" is not a number'),
+        (TSV.replace("UP", ""), "line 2: the row has no label"),
+        (TSV.replace("\t", ",", 3), "line 1: the row has no values"),
+        (TSV.replace("0.25", "1,234"), "line 2: .* decimal mark"),
+        (TSV.encode("utf-16"), "line 1: .* UTF-8"),
+        ("a;1,234;2\n", 'line 1: the mark in "1,234" could be'),
+        ("a;1.234;2\n", 'line 1: the mark in "1.234" could be'),
+        ("t0,t1,label\n1,2,0\n", 'line 1: the header has "label" in column 3'),
+        ("0,1,2,3,4,5,6,7\n1,5,5,5,5,5,5,5\n", "line 1: .* header=True"),
+        ("Rate,50\na,1,2,3\n", 'line 1: "Rate" looks like a note'),
+        ("a,1,2\nb,3,4\nTotal,4,6\n", 'line 3: "Total" looks like'),
+        ("", "there are no rows"),
+    ],
+)
+def test_errors_give_the_file_the_line_and_the_cause(read, content, message):
+    with pytest.raises(ValueError, match=f"data_TRAIN, {message}"):
+        read(content)
+
+
+@settings(max_examples=400)
+@given(
+    name=st.sampled_from(list(FORMATS)),
+    edits=st.lists(
+        st.tuples(
+            st.integers(0, 300),
+            st.integers(0, 12),
+            st.binary(max_size=3)
+            | st.text("\n\t ,;:()'\"\\?@{}#%.é-e1", max_size=3).map(str.encode),
+        ),
+        min_size=1,
+        max_size=4,
+    ),
+)
+def test_damaged_files_are_read_or_refused(read, name, edits):
+    content = bytearray(FORMATS[name][0].encode())
+    for place, n_lost, inserted in edits:
+        place %= len(content) + 1
+        content[place : place + n_lost] = inserted
+    with suppress(ValueError):
+        X, y = read(bytes(content))
+        assert y is None or len(y) == len(X)
+        assert all(x.size and len(x) == len(X[0]) and not np.isinf(x).any() for x in X)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ArrowHead/ArrowHead_TRAIN.arff",
+        "ArrowHead/ArrowHead_TRAIN.tsv",
+        "BasicMotions/BasicMotions_TRAIN.arff",
+        "CardanoSentiment/CardanoSentiment_TRAIN.ts",
+        "JapaneseVowels/JapaneseVowels_TRAIN.ts",
+        "UnitTest/UnitTestTimeStamps_TRAIN.ts",
+    ],
+)
+def test_archive_files_agree_with_aeon(aeon_data, name):
+    from aeon import datasets
+
+    path = aeon_data / name
+    X, y = read_series(path)
+    X_aeon, y_aeon = getattr(datasets, f"load_from_{path.suffix[1:]}_file")(str(path))
+    assert_same_series(X, X_aeon)
+    assert y.astype(str).tolist() == y_aeon.astype(str).tolist()
+
+
+@settings(max_examples=120)
+@given(data=st.data(), n_cases=st.integers(1, 4), n_channels=st.integers(1, 3))
+def test_write_ts_round_trips_exactly(tmp_path, data, n_cases, n_channels):
+    def one_each(values):
+        return st.lists(values, min_size=n_cases, max_size=n_cases)
+
+    shapes = st.tuples(st.just(n_channels), st.integers(1, 4))
+    X = data.draw(one_each(arrays(float, shapes, elements=st.floats(allow_infinity=False))))
+    kinds = [
+        st.text(st.characters()),
+        st.text(" :%#@?,\n\0aA1"),
+        st.binary(),
+        st.integers(),
+        st.booleans(),
+        st.floats(allow_nan=False, allow_infinity=False),
+    ]
+    y = data.draw(st.one_of(st.none(), *map(one_each, kinds)))
+    write_ts(tmp_path / "any name.ts", X, y)
+    X_read, y_read = read_series(tmp_path / "any name.ts")
+    assert_same_series(X_read, X)
+    assert repr(y if y is None else y_read.tolist()) == repr(y)
+    assert (y is None) == (y_read is None)
+
+
+def test_aeon_reads_what_write_ts_wrote(tmp_path):
+    from aeon.datasets import load_from_ts_file
+
+    X = np.random.default_rng(0).standard_normal((3, 2, 5))
+    write_ts(tmp_path / "out.ts", X, [3, -1, 3])
+    X_read, y_read = load_from_ts_file(str(tmp_path / "out.ts"))
+    assert_array_equal(X_read, X)
+    assert y_read.tolist() == ["3", "-1", "3"]
+
+
+@pytest.mark.parametrize(("y", "message"), [(["a"], "2 cases"), (["a", None], "NoneType and str")])
+def test_write_ts_refuses_bad_labels_and_writes_nothing(tmp_path, y, message):
+    with pytest.raises(ValueError, match=message):
+        write_ts(tmp_path / "out.ts", [[1], [2]], y)
+    assert not list(tmp_path.iterdir())
+
+
+def test_importing_datasets_loads_no_heavy_library():
+    code = "import sys, tsrust.datasets; print({'sklearn', 'pandas', 'pooch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
