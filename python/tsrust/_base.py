@@ -115,8 +115,8 @@ class SeriesEstimator(SavedEstimator):
     def _new_input(self, X: CollectionLike, *, allow_nan: bool = False) -> Collection:
         """Convert data to predict or transform, and check it against the training data."""
         if not hasattr(self, "n_channels_"):
-            # This passes for transformers that need no fitting.
-            check_is_fitted(self, "n_channels_")
+            if self.__sklearn_tags__().requires_fit:
+                check_is_fitted(self, "n_channels_")
             return as_collection(X, allow_nan=allow_nan)
         is_table = hasattr(X, "columns") and hasattr(self, "n_features_in_")
         if is_table:
