@@ -119,7 +119,7 @@ def test_learners_need_fitting_and_can_be_saved(transformer, tmp_path):
         transformer.transform(X)
     fitted = clone(transformer).fit(X)
     fitted.save(tmp_path / "model")
-    assert_equal(tsrust.load(tmp_path / "model").transform(X[:1]), fitted.transform(X)[:1])
+    assert_equal(tsrust.load(tmp_path / "model").transform(X[:2]), fitted.transform(X)[:2])
 
 
 def test_resample_learns_the_median_length():

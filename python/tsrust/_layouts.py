@@ -114,7 +114,7 @@ def _unpadded_lengths(series: Collection) -> Indices:
         is_gap = np.isnan(series.values[start:stop]).reshape(series.n_channels, -1).all(axis=0)
         if is_gap.all():
             raise ValueError(f"X[{case}] has only NaN, so it is empty without its padding.")
-        lengths[case] -= is_gap[::-1].argmin()
+        lengths[case] -= np.flip(is_gap).argmin()
     return lengths
 
 

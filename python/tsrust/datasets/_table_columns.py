@@ -57,7 +57,7 @@ class Columns:
         if (chosen < 0).any():
             row = int(np.argmax(cases == chosen.argmin()))
             raise self.source.error(row, name, f"id {shown(ids, cases[row])} has no label")
-        return labels[chosen]
+        return labels.take(chosen)
 
     def channel_names(self, channels: Any, taken: list[Hashable]) -> list[Any]:
         """Return the columns that `channels` names, or those not `taken` that hold numbers."""
@@ -89,7 +89,7 @@ class Columns:
         try:
             parsed = data.read_numbers(cells, self.decimal_comma, self.source.separator == ";")
         except ValueError as error:
-            fault, position = error.args if len(error.args) == 2 else (error, 0)
+            fault, position = error.args if len(error.args) == 2 else (str(error), 0)
             column, row = divmod(position, len(frame))
             raise self.source.error(row, names[texts[column]], fault) from None
         values[texts] = parsed.reshape(len(texts), len(frame))

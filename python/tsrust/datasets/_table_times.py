@@ -1,5 +1,6 @@
 """The time column of a table: reading it, sorting by it, and checking or evening out its steps."""
 
+import re
 import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -136,7 +137,7 @@ def _read_times(
     if time_format is None and cells.str.fullmatch(_PLAIN_NUMBER).any():
         return columns.numbers([name])[0]
     readings = _read_clock(cells, time_format)
-    best = min(readings, key=lambda times: np.isnan(times).sum())
+    best: NDArray[Any] = min(readings, key=lambda times: np.isnan(times).sum())
     if (unread := np.isnan(best) & (cells != "").to_numpy(bool)).any():
         row = int(unread.argmax())
         fault = f"{cells.iloc[row]!r} is not a time, or is not written like the others"
@@ -165,20 +166,30 @@ def _read_clock(cells: pd.Series, time_format: str | None) -> list[NDArray[Any]]
         formats = [time_format]
     elif cells.str.fullmatch(_TIME_OF_DAY).any() or " days " in first:
         return [np.asarray(pd.to_timedelta(cells.str.replace(",", "."), errors="coerce"))]
-    elif first[:4].isdecimal():
-        # With the year first, the month always comes next.
-        formats = ["ISO8601", guess_datetime_format(first)]
     else:
-        with warnings.catch_warnings(action="ignore"):
-            guesses = [guess_datetime_format(first, dayfirst=flag) for flag in (False, True)]
-        # "May" could be a short name or a long one.
-        formats = guesses + [guess.replace("%B", "%b") for guess in guesses if guess]
+        formats = _likely_formats(first)
     readings = []
-    for one in dict.fromkeys(filter(None, formats)) or ["ISO8601"]:
+    for one in formats:
         readings.append(_in_utc(pd.to_datetime(cells, format=one, errors="coerce", utc=True)))
         if one == "ISO8601" and not np.isnan(readings[0]).any():
             break
     return readings
+
+
+def _likely_formats(date: str) -> list[str]:
+    """Return the formats that a column starting with `date` could have."""
+    # pandas cannot guess from an hour that "AM" or "PM" changes.
+    plain = re.sub(r"(?i)(?<=\d) ?[AP]M$", "", date)
+    half_day = date[len(plain) :]
+    # With the year first, the month always comes next.
+    orders = [False] if date[:4].isdecimal() else [False, True]
+    with warnings.catch_warnings(action="ignore"):
+        guesses = [guess_datetime_format(plain, dayfirst=dayfirst) for dayfirst in orders]
+    formats = [guess for guess in guesses if guess]
+    if half_day:
+        formats = [one.replace("%H", "%I") + half_day[:-2] + "%p" for one in formats]
+    # "May" could be a short name or a long one.
+    return list(dict.fromkeys(["ISO8601", *formats, *(one.replace("%B", "%b") for one in formats)]))
 
 
 def _in_utc(dates: pd.Series) -> NDArray[Any]:

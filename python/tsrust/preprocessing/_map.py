@@ -1,7 +1,6 @@
 """The user's own function as a step of a pipeline."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from joblib import Parallel, delayed
@@ -10,8 +9,8 @@ from numpy.typing import ArrayLike
 from tsrust._collection import Collection
 from tsrust._input import as_collection, as_series
 from tsrust._parallel import local_run
-from tsrust._typing import CollectionLike, Floats
-from tsrust.preprocessing._transformer import SeriesTransformer, has_flat_cases
+from tsrust._typing import Floats
+from tsrust.preprocessing._transformer import SeriesTransformer
 
 
 class MapSeries(SeriesTransformer):
@@ -57,9 +56,9 @@ class MapSeries(SeriesTransformer):
         if not (self.function is None or callable(self.function)):
             raise TypeError(f"function must be callable, not {self.function!r}.")
 
-    def _apply(self, series: Collection, X: CollectionLike) -> Collection:
+    def _apply(self, series: Collection, flat: bool) -> Collection:
         self._check()
-        cases = (case[0] for case in series) if has_flat_cases(X, series) else iter(series)
+        cases = (case[0] for case in series) if flat else iter(series)
         results = []
         with local_run(len(series), unit="series", n_jobs=self.n_jobs, verbose=self.verbose) as run:
             if run.n_threads == 1:
@@ -71,7 +70,7 @@ class MapSeries(SeriesTransformer):
                 results.append(output)
                 if run.progress:
                     run.progress(len(results))
-        return replace(as_collection(results, "function(X)", allow_nan=True), layout=series.layout)
+        return as_collection(results, "function(X)", allow_nan=True)
 
 
 def _call(function: Callable[[Floats], Any] | None, index: int, case: Floats) -> Floats:

@@ -76,7 +76,7 @@ class Standardize(_Scaler):
     >>> Standardize().transform([[1, 3], [5, 5, 5]])
     [array([-1.,  1.]), array([0., 0., 0.])]
     >>> Standardize(per_series=False).fit([[1, 3]]).transform([[5, 5, 5]])
-    [array([3., 3., 3.])]
+    array([[3., 3., 3.]])
     """
 
     _statistics = ("mean_", "scale_")

@@ -84,7 +84,7 @@ class Interpolate(SeriesTransformer):
     >>> from numpy import nan
     >>> from tsrust.preprocessing import Interpolate
     >>> Interpolate().transform([[nan, 1, nan, nan, 4]])
-    [array([1., 1., 2., 3., 4.])]
+    array([[1., 1., 2., 3., 4.]])
     """
 
     _takes_nan = True
@@ -143,7 +143,7 @@ class Periodogram(SeriesTransformer):
     --------
     >>> from tsrust.preprocessing import Periodogram
     >>> Periodogram().transform([[1, 0, -1, 0, 1, 0, -1, 0]])
-    [array([0., 0., 4., 0.])]
+    array([[0., 0., 4., 0.]])
     """
 
     def __init__(self, *, n_jobs: int | None = None, verbose: bool = False) -> None:

@@ -1,5 +1,6 @@
 """What the transformers share: fitting, running, and giving results the layout of the input."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -50,7 +51,7 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator):
         ndarray or list of ndarrays
             Laid out like `X`: a 2-D array, a 3-D array or a list.
         """
-        return _laid_out_like(X, self._apply(self._new_input(X, allow_nan=self._takes_nan), X))
+        return self._transform(X, self._new_input(X, allow_nan=self._takes_nan))
 
     @all_or_nothing
     def fit_transform(self, X: CollectionLike, y: Any = None) -> Floats | list[Floats]:
@@ -67,7 +68,7 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator):
         ndarray or list of ndarrays
             Laid out like `X`: a 2-D array, a 3-D array or a list.
         """
-        return _laid_out_like(X, self._apply(self._fit(X), X))
+        return self._transform(X, self._fit(X))
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Do nothing: series are no table. A pipeline can still ask it of its later steps.
@@ -111,23 +112,28 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator):
         """Return the Rust transform for the parameters, which this checks."""
         raise NotImplementedError
 
-    def _apply(self, series: Collection, X: CollectionLike) -> Collection:
-        """Transform `series`, which the user gave as `X`."""
+    def _transform(self, X: CollectionLike, series: Collection) -> Floats | list[Floats]:
+        """Transform `series`, and lay the result out like `X`, which it came from."""
+        flat, layout = _has_flat_cases(X, series), series.layout
+        # To scikit-learn, rows of plain numbers with one length are an array.
+        if isinstance(X, list) and isinstance(X[0], list) and series.common_length():
+            layout = "2d" if flat else "3d"
+        result = replace(self._apply(series, flat), layout=layout)
+        cases = result.unpack()
+        if flat and result.n_channels == 1 and isinstance(cases, list):
+            return [case[0] for case in cases]
+        return cases
+
+    def _apply(self, series: Collection, flat: bool) -> Collection:
+        """Return the transformed series. `flat` tells whether the user's were 1-D."""
         transform = self._native()
         # Always on this machine: sending series to a cluster takes longer than transforming them.
         with local_run(len(series), unit="series", n_jobs=self.n_jobs, verbose=self.verbose) as run:
-            return Collection(*transform.apply(series, run), layout=series.layout)
+            return Collection(*transform.apply(series, run))
 
 
-def has_flat_cases(X: CollectionLike, series: Collection) -> bool:
+def _has_flat_cases(X: CollectionLike, series: Collection) -> bool:
     """Tell whether the user's series are 1-D, with no axis for their one channel."""
     if series.layout != "list" or series.n_channels > 1 or isinstance(X, Collection):
         return series.layout == "2d"
     return np.ndim(X[0] if isinstance(X, list | tuple) else np.asarray(X)[0]) == 1
-
-
-def _laid_out_like(X: CollectionLike, result: Collection) -> Floats | list[Floats]:
-    unpacked = result.unpack()
-    if isinstance(unpacked, list) and result.n_channels == 1 and has_flat_cases(X, result):
-        return [case[0] for case in unpacked]
-    return unpacked

@@ -145,7 +145,7 @@ fn refuse_notes(rows: &[Line<'_>], separator: char) -> Result<(), Error> {
         };
         rows.iter().filter(start).count()
     };
-    if n_first <= 2 && n_last > 2 && !is_value(&first_label) && n_labelled(&first_label) <= 1 {
+    if n_first == 2 && n_last > 2 && !is_value(&first_label) && n_labelled(&first_label) <= 1 {
         return Err(Fault::NotACase { label: first_label }.at(first.number));
     }
     if last_label.eq_ignore_ascii_case("total") && n_labelled(&last_label) == 1 {
