@@ -195,8 +195,8 @@ def test_results_depend_on_the_seed_and_not_on_threads_or_batches(base):
 
 def test_many_batches_give_the_bits_of_one():
     forest = DrCIFRegressor(n_estimators=3, random_state=0, n_jobs=3).fit(X, LEVELS)
-    many = forest.predict(np.concatenate([QUERIES] * 101))
-    np.testing.assert_array_equal(many, np.tile(forest.predict(QUERIES), 101))
+    many = forest.predict(np.concatenate([QUERIES] * 201))
+    np.testing.assert_array_equal(many, np.tile(forest.predict(QUERIES), 201))
 
 
 @pytest.mark.parametrize("base", [None, ContinuousIntervalTree()])

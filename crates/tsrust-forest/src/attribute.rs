@@ -78,15 +78,30 @@ impl Attribute {
         }
     }
 
-    /// Measures one interval where it lies.
+    /// Measures the interval of each of `cases` where it lies, into `out[case]`.
     #[inline(always)]
-    pub(crate) fn in_place<S: Simd>(self, simd: S, values: &[f64]) -> f64 {
+    pub(crate) fn in_place<'a, S: Simd>(
+        self,
+        simd: S,
+        cases: &[u32],
+        interval_of: impl Fn(u32) -> &'a [f64],
+        out: &mut [f64],
+    ) {
+        // With a loop for each attribute, what depends only on the length is worked out once.
+        macro_rules! each {
+            ($values:ident => $measure:expr) => {
+                for &case in cases {
+                    let $values = interval_of(case);
+                    out[case as usize] = $measure;
+                }
+            };
+        }
         match self {
-            Self::Mean => Moments::new(simd, values).mean(),
-            Self::Std => Moments::new(simd, values).deviation(),
-            Self::Slope => Moments::new(simd, values).slope(),
-            Self::Min => extremes(simd, values).0,
-            Self::Max => extremes(simd, values).1,
+            Self::Mean => each!(values => Moments::new(simd, values).mean()),
+            Self::Std => each!(values => Moments::new(simd, values).deviation()),
+            Self::Slope => each!(values => Moments::new(simd, values).slope()),
+            Self::Min => each!(values => extremes(simd, values).0),
+            Self::Max => each!(values => extremes(simd, values).1),
             _ => unreachable!("{self:?} needs a block"),
         }
     }

@@ -16,7 +16,7 @@ use crate::{Error, Layout, Plan, Tree};
 /// Large batches keep the lanes full in deep nodes; small ones keep the views in the cache.
 /// A batch has about this many values in its views. Chosen with the `forest` benchmark.
 const VALUES_PER_BATCH: usize = 1 << 19;
-const CASES_PER_BATCH: std::ops::RangeInclusive<usize> = 32..=2048;
+const CASES_PER_BATCH: std::ops::RangeInclusive<usize> = 32..=8192;
 
 /// A task routes at least this many cases, summed over its trees, to outlast its hand-off.
 const ROUTES_PER_TASK: usize = 32;

@@ -53,10 +53,10 @@ impl Workspace {
         columns: &mut [f64],
         pace: &mut Pace<'_>,
     ) -> Result<(), Error> {
-        let (n_cases, length) = (columns.len() / attributes.len(), interval.length());
+        let (n_cases, length) = (view.n_cases, interval.length());
         let stride = view.n_channels * view.length;
         let values = &view.values[interval.channel * view.length + interval.start..];
-        let interval_of = |case: u32| &values[case as usize * stride..][..length];
+        let interval_of = move |case: u32| &values[case as usize * stride..][..length];
 
         if attributes == [Attribute::Mean, Attribute::Std, Attribute::Slope] {
             // These are all that TSF measures, and one pass gives the three of them.
@@ -68,11 +68,10 @@ impl Workspace {
             });
             return Ok(pace.worked(cases.len() * length)?);
         }
-        for (attribute, column) in attributes.iter().zip(columns.chunks_exact_mut(n_cases)) {
+        for (a, attribute) in attributes.iter().enumerate() {
             if !attribute.needs_block() {
-                dispatch!(simd => for &case in cases {
-                    column[case as usize] = attribute.in_place(simd, interval_of(case));
-                });
+                let column = &mut columns[a * n_cases..];
+                dispatch!(simd => attribute.in_place(simd, cases, interval_of, column));
                 pace.worked(cases.len() * length)?;
             }
         }

@@ -121,6 +121,7 @@ pub(crate) struct Views<'a> {
 /// One view of some cases, as a C-order `(n_cases, n_channels, length)` array.
 pub(crate) struct ViewValues<'a> {
     pub values: Cow<'a, [f64]>,
+    pub n_cases: usize,
     pub n_channels: usize,
     pub length: usize,
 }
@@ -137,7 +138,12 @@ impl<'a> Views<'a> {
                 _ => Cow::Owned(compute(view, layout.n_timepoints, series, job)?),
             };
             let length = view.length(layout.n_timepoints);
-            Ok(ViewValues { values, n_channels: layout.n_channels, length })
+            Ok(ViewValues {
+                values,
+                n_cases: series.n_cases(),
+                n_channels: layout.n_channels,
+                length,
+            })
         });
         Ok(Self { series, views: views.collect::<Result<_, Error>>()? })
     }
