@@ -106,7 +106,9 @@ class SeriesEstimator(SavedEstimator):
         """Convert training data, and record its channels and, if it is 2-D, its width."""
         series = as_collection(X, allow_nan=allow_nan)
         self.n_channels_ = series.n_channels
-        if series.layout == "2d":
+        # scikit-learn takes nested lists of numbers for a 2-D array too.
+        is_nested = type(X) is list and type(X[0]) is list and np.isscalar(X[0][0])
+        if series.layout == "2d" or (is_nested and series.common_length()):
             self.n_features_in_ = int(series.offsets[1])
             if hasattr(X, "columns"):
                 validate_data(self, X, skip_check_array=True)
