@@ -25,6 +25,11 @@ pub enum Error {
          {limit:e}; divide the data by a constant"
     )]
     ScaleTooLarge { largest: f64, limit: f64 },
+    #[error(
+        "series may have at most {} points, not {n_timepoints}",
+        tsrust_catch22::Extractor::LONGEST
+    )]
+    TooLong { n_timepoints: usize },
     #[error("an interval is empty, or lies outside the series")]
     BadInterval,
     #[error("the stored {what} are inconsistent")]

@@ -18,8 +18,11 @@ use crate::{Error, Layout, Plan, Tree};
 const VALUES_PER_BATCH: usize = 1 << 19;
 const CASES_PER_BATCH: std::ops::RangeInclusive<usize> = 32..=8192;
 
-/// A task routes at least this many cases, summed over its trees, to outlast its hand-off.
-const ROUTES_PER_TASK: usize = 32;
+/// A task must outlast its hand-off. It takes at least this many pairs of a tree and a case to
+/// route with catch22, to route without it, or to average.
+const COSTLY_ROUTES_PER_TASK: usize = 32;
+const CHEAP_ROUTES_PER_TASK: usize = 512;
+const LEAVES_PER_TASK: usize = 1 << 14;
 
 /// One tree, with the plan of its columns.
 #[derive(Debug, Clone, PartialEq)]
@@ -83,7 +86,7 @@ impl Forest {
             |(), (batch, out)| {
                 let (start, n_cases) = (batch * batch_size, out.len() / self.n_outputs);
                 let leaves = self.find_leaves(series.slice(start..start + n_cases), job)?;
-                self.average(&leaves, out);
+                self.average(&leaves, out, job)?;
                 job.advance(n_cases);
                 Ok(())
             },
@@ -108,7 +111,11 @@ impl Forest {
         })?;
         let views = Views::new(&self.layout, series, job)?;
         let mut leaves = vec![0; n_trees * n_cases];
-        let trees_per_task = ROUTES_PER_TASK.div_ceil(n_cases);
+        let mut attributes = self.members[0].plan.sets.iter().flat_map(|set| &set.attributes);
+        let trees_per_task = match attributes.any(|attribute| attribute.needs_block()) {
+            true => COSTLY_ROUTES_PER_TASK.div_ceil(n_cases),
+            false => CHEAP_ROUTES_PER_TASK.div_ceil(n_cases),
+        };
         job.for_each(
             self.members.chunks(trees_per_task).zip(leaves.chunks_mut(trees_per_task * n_cases)),
             || (Workspace::borrow(self.layout.n_timepoints), Router::default()),
@@ -128,18 +135,28 @@ impl Forest {
     }
 
     /// Sums in the order of the trees, so that neither threads nor batches change a bit.
-    fn average(&self, leaves: &[u32], out: &mut [f64]) {
-        let n_trees = self.members.len();
+    fn average(&self, leaves: &[u32], out: &mut [f64], job: &Job<'_>) -> Result<(), Error> {
+        let (n_trees, n_cases) = (self.members.len(), out.len() / self.n_outputs);
         // A power of two rounds nothing, and keeps the sum of huge targets finite.
         let share = (n_trees.next_power_of_two() as f64).recip();
-        out.fill(0.0);
-        for (member, leaves) in self.members.iter().zip(leaves.chunks(leaves.len() / n_trees)) {
-            for (&leaf, sums) in leaves.iter().zip(out.chunks_exact_mut(self.n_outputs)) {
-                for &(output, value) in member.tree.outputs(leaf) {
-                    sums[output as usize] += value * share;
+        let cases_per_task =
+            LEAVES_PER_TASK.div_ceil(n_trees).max(n_cases.div_ceil(job.n_threads()));
+        job.for_each(
+            out.chunks_mut(cases_per_task * self.n_outputs).enumerate(),
+            || (),
+            |(), (task, out)| {
+                out.fill(0.0);
+                for (member, leaves) in self.members.iter().zip(leaves.chunks(n_cases)) {
+                    let own = &leaves[task * cases_per_task..];
+                    for (&leaf, sums) in own.iter().zip(out.chunks_exact_mut(self.n_outputs)) {
+                        for &(output, value) in member.tree.outputs(leaf) {
+                            sums[output as usize] += value * share;
+                        }
+                    }
                 }
-            }
-        }
-        out.iter_mut().for_each(|sum| *sum /= n_trees as f64 * share);
+                out.iter_mut().for_each(|sum| *sum /= n_trees as f64 * share);
+                Ok(())
+            },
+        )
     }
 }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
+use tsrust_catch22::Extractor;
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::signal::{Periodogram, differences, resample};
 use tsrust_core::{Collection, Job, dispatch};
@@ -15,7 +16,10 @@ use crate::measure::Workspace;
 const LARGEST_VALUE: f64 = 1e275;
 
 /// Views are computed in tasks of about this many values, so that a task outlasts its hand-off.
-const VALUES_PER_TASK: usize = 1 << 15;
+const VALUES_PER_TASK: usize = 1 << 13;
+
+/// What a thread's buffers, transforms and catch22 can take for each point of a series.
+const WORKING_FLOATS_PER_POINT: usize = 32;
 
 /// One representation of each channel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,7 +78,7 @@ impl Layout {
     /// their own length is every tree's last column.
     ///
     /// # Errors
-    /// If a count is zero, or beyond 32 bits.
+    /// If a count is zero, or too large.
     pub fn new(
         n_channels: usize,
         n_timepoints: usize,
@@ -84,6 +88,9 @@ impl Layout {
         check_count("channels", n_channels)?;
         check_count("time points", n_timepoints)?;
         check_count("views", views.len())?;
+        if n_timepoints > Extractor::LONGEST {
+            return Err(Error::TooLong { n_timepoints });
+        }
         Ok(Self { n_channels, n_timepoints, views, length_is_feature })
     }
 
@@ -104,6 +111,22 @@ impl Layout {
     ) -> Result<Vec<Vec<f64>>, Error> {
         let views = Views::new(self, series, job)?.views;
         Ok(views.into_iter().map(|view| view.values.into_owned()).collect())
+    }
+
+    fn check_memory(
+        &self,
+        n_cases: usize,
+        borrows_base: bool,
+        n_threads: usize,
+    ) -> Result<(), Error> {
+        let Self { n_channels, n_timepoints, .. } = *self;
+        let owned =
+            self.view_lengths().sum::<usize>() - if borrows_base { n_timepoints } else { 0 };
+        let Bytes(views) = Bytes::of::<f64>(&[n_cases, n_channels, owned]);
+        let Bytes(work) = Bytes::of::<f64>(&[n_threads, n_timepoints, WORKING_FLOATS_PER_POINT]);
+        Ok(ensure_fits(Bytes(views + work), || {
+            format!("the views of {n_cases} series of {n_channels} x {n_timepoints} points")
+        })?)
     }
 
     /// The number of values in all views of one case.
@@ -132,6 +155,8 @@ impl<'a> Views<'a> {
         check_count("cases", series.n_cases())?;
         check_scale(series.values())?;
         let has_the_length = series.common_length() == Some(layout.n_timepoints);
+        let is_borrowed = has_the_length && layout.views.contains(&View::Base);
+        layout.check_memory(series.n_cases(), is_borrowed, job.n_threads())?;
         let views = layout.views.iter().map(|&view| {
             let values = match view {
                 View::Base if has_the_length => Cow::Borrowed(series.values()),
@@ -168,9 +193,7 @@ fn compute(
     if length == 0 {
         return Ok(Vec::new());
     }
-    ensure_fits(Bytes::of::<f64>(&[n_cases + 4, n_channels, length]), || {
-        format!("a view of {n_cases} series of {n_channels} x {length} points")
-    })?;
+
     let mut values = vec![0.0; n_cases * n_channels * length];
     let rows_per_task = VALUES_PER_TASK.div_ceil(length);
     job.for_each(
