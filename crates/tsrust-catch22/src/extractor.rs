@@ -11,6 +11,11 @@ use crate::{Feature, families};
 /// The number of series in a block.
 pub const LANES: usize = 8;
 
+/// Longer series go one at a time, because a block of them falls out of the cache.
+pub(crate) const LONGEST_IN_BLOCKS: usize = 16_384;
+/// Fewer series of one length than this are faster one at a time (bench `all_features`).
+const FEWEST_IN_BLOCK: usize = 3;
+
 /// One value for each series of a block.
 pub type Lanes = [f64; LANES];
 
@@ -37,6 +42,15 @@ pub struct Extractor {
 impl Extractor {
     /// The most points that a series may have: sums of four positions are counted in 32 bits.
     pub const LONGEST: usize = 1_000_000_000;
+
+    /// How many to load next, of `n_series` that have one `length`: a block, or a lone series.
+    pub fn block_size(n_series: usize, length: usize) -> usize {
+        if n_series < FEWEST_IN_BLOCK || length > LONGEST_IN_BLOCKS {
+            1
+        } else {
+            n_series.min(LANES)
+        }
+    }
 
     /// Starts on up to [`LANES`] series of one length: `rows[t][lane]`. Loading computes nothing.
     ///

@@ -9,12 +9,9 @@ use std::ops::Range;
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job, Series};
 
+use crate::extractor::LONGEST_IN_BLOCKS;
 use crate::{Error, Extractor, Feature, LANES};
 
-/// Longer series go one at a time, because a block of them falls out of the cache.
-const LONGEST_IN_BLOCKS: usize = 16_384;
-/// Fewer series of one length than this are faster one at a time (bench `all_features`).
-const FEWEST_IN_BLOCK: usize = 3;
 /// Tasks are short enough to end together and to be interrupted, and long enough to hand over.
 const TASKS_PER_THREAD: usize = 32;
 const POINTS_PER_TASK: Range<usize> = 2_048..65_536;
@@ -123,7 +120,7 @@ impl Transform<'_> {
 fn block_size(items: &[Item<'_>]) -> usize {
     let length = items[0].0.len();
     let equal = items.iter().take(LANES).take_while(|(values, _)| values.len() == length).count();
-    if equal < FEWEST_IN_BLOCK || length > LONGEST_IN_BLOCKS { 1 } else { equal }
+    Extractor::block_size(equal, length)
 }
 
 /// Cuts items into runs of whole blocks and about `points`, each with the number before it.
