@@ -4,9 +4,9 @@
 //! blocks that hold one case in each vector lane.
 
 use std::cell::Cell;
-use std::ops::{Deref, DerefMut};
+use std::mem::take;
 
-use tsrust_catch22::{Extractor, LANES, Lanes};
+use tsrust_catch22::Extractor;
 use tsrust_core::dispatch;
 use tsrust_core::signal::Periodogram;
 
@@ -16,40 +16,37 @@ use crate::view::ViewValues;
 use crate::{Attribute, Error, Interval};
 
 /// A thread keeps its workspace between calls for series up to this long, which bounds its size.
-const LONGEST_KEPT: usize = 4096;
+const LONGEST_KEPT: usize = 16_384;
 
 thread_local! {
     /// Predicting one series would otherwise spend most of its time on rebuilding tables.
-    static KEPT: Cell<Option<Box<Workspace>>> = const { Cell::new(None) };
+    static KEPT: Cell<(Extractor, Option<Periodogram>)> = Cell::default();
 }
 
-/// The working memory of one thread.
-#[derive(Default)]
+/// The working memory of one thread, which goes back to that thread when it is dropped.
 pub(crate) struct Workspace {
     extractor: Extractor,
-    block: Vec<Lanes>,
     periodogram: Option<Periodogram>,
+    n_timepoints: usize,
 }
 
 impl Workspace {
-    pub fn borrow(n_timepoints: usize) -> Borrowed {
-        Borrowed {
-            workspace: Some(KEPT.take().unwrap_or_default()),
-            keep: n_timepoints <= LONGEST_KEPT,
-        }
+    pub fn borrow(n_timepoints: usize) -> Self {
+        let (extractor, periodogram) = KEPT.take();
+        Self { extractor, periodogram, n_timepoints }
     }
 
     pub fn periodogram(&mut self) -> &mut Periodogram {
         self.periodogram.get_or_insert_default()
     }
 
-    /// Writes attribute `a` of each of `cases` to `columns[a * n_cases + case]`.
+    /// Writes attribute `a` of each of `cases` to `columns[a * view.n_cases + case]`.
     pub fn measure(
         &mut self,
         view: &ViewValues<'_>,
         interval: Interval,
         attributes: &[Attribute],
-        cases: &[u32],
+        mut cases: &[u32],
         columns: &mut [f64],
         pace: &mut Pace<'_>,
     ) -> Result<(), Error> {
@@ -68,64 +65,31 @@ impl Workspace {
             });
             return Ok(pace.worked(cases.len() * length)?);
         }
-        for (a, attribute) in attributes.iter().enumerate() {
-            if !attribute.needs_block() {
-                let column = &mut columns[a * n_cases..];
-                dispatch!(simd => attribute.in_place(simd, cases, interval_of, column));
-                pace.worked(cases.len() * length)?;
-            }
+        let with_starts = || (0..).step_by(n_cases).zip(attributes);
+        for (start, attribute) in with_starts().filter(|(_, one)| !one.needs_block()) {
+            dispatch!(simd => attribute.in_place(simd, cases, interval_of, &mut columns[start..]));
+            pace.worked(cases.len() * length)?;
         }
-        if !attributes.iter().any(|attribute| attribute.needs_block()) {
-            return Ok(());
-        }
-        for lanes in cases.chunks(LANES) {
-            let mut block = if let &[case] = lanes {
-                self.extractor.load_one(interval_of(case))
-            } else {
-                let case_in = |lane: usize| lanes[lane.min(lanes.len() - 1)];
-                transpose(std::array::from_fn(|lane| interval_of(case_in(lane))), &mut self.block);
-                self.extractor.load(&self.block, lanes.len())
-            };
-            for (a, attribute) in attributes.iter().enumerate().filter(|(_, a)| a.needs_block()) {
+        let needs_blocks = attributes.iter().any(|one| one.needs_block());
+        while needs_blocks
+            && let Some(lanes) = cases.split_off(..Extractor::block_size(cases.len(), length))
+        {
+            let mut block = self.extractor.load_each(lanes.iter().map(|&case| interval_of(case)));
+            for (start, attribute) in with_starts().filter(|(_, one)| one.needs_block()) {
                 for (&case, value) in lanes.iter().zip(attribute.of_block(&mut block, length)) {
-                    columns[a * n_cases + case as usize] = value;
+                    columns[start + case as usize] = value;
                 }
-                pace.worked(LANES * length)?;
+                pace.worked(lanes.len() * length)?;
             }
         }
         Ok(())
     }
 }
 
-fn transpose(intervals: [&[f64]; LANES], block: &mut Vec<Lanes>) {
-    let length = intervals[0].len();
-    let intervals = intervals.map(|values| &values[..length]);
-    block.clear();
-    block.extend((0..length).map(|time| intervals.map(|values| values[time])));
-}
-
-/// A [`Workspace`] that goes back to its thread when dropped.
-pub(crate) struct Borrowed {
-    workspace: Option<Box<Workspace>>,
-    keep: bool,
-}
-
-impl Deref for Borrowed {
-    type Target = Workspace;
-
-    fn deref(&self) -> &Workspace {
-        self.workspace.as_ref().expect("only dropping takes it")
-    }
-}
-
-impl DerefMut for Borrowed {
-    fn deref_mut(&mut self) -> &mut Workspace {
-        self.workspace.as_mut().expect("only dropping takes it")
-    }
-}
-
-impl Drop for Borrowed {
+impl Drop for Workspace {
     fn drop(&mut self) {
-        KEPT.set(self.workspace.take().filter(|_| self.keep));
+        if self.n_timepoints <= LONGEST_KEPT {
+            KEPT.set((take(&mut self.extractor), self.periodogram.take()));
+        }
     }
 }

@@ -9,7 +9,7 @@ use tsrust_core::{Collection, Job, Rng};
 
 use crate::error::check_match;
 use crate::forest::Member;
-use crate::measure::{Borrowed, Workspace};
+use crate::measure::Workspace;
 use crate::pace::Pace;
 use crate::tree::{Grower, Matrix, Router};
 use crate::view::Views;
@@ -56,7 +56,7 @@ impl From<tsrust_core::Error> for Stop {
 
 /// What one thread reuses from tree to tree.
 struct Scratch {
-    workspace: Borrowed,
+    workspace: Workspace,
     columns: Vec<f64>,
     grower: Grower,
 }
