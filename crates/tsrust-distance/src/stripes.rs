@@ -24,13 +24,26 @@ pub(crate) const MAX_HEIGHT: usize = 32;
 /// About a millisecond of work.
 const CELLS_PER_CHECKPOINT: usize = 1 << 21;
 
-/// How far apart the two series are at the cells of a vector.
+/// What is known of a vector of cells before they are computed.
 #[derive(Clone, Copy)]
-pub(crate) enum Gap<V> {
-    /// The difference in the only channel.
-    Difference(V),
-    /// The sum of the squared differences in all channels.
-    Squares(V),
+pub(crate) struct Cells<V> {
+    /// The difference between the two series, or with `many_channels` the sum of its squares.
+    pub gap: V,
+    pub many_channels: bool,
+    /// Each cell's column less its row.
+    pub offset: V,
+    /// The first cell's column plus [`MAX_HEIGHT`]. The other cells' columns follow it.
+    pub padded_column: usize,
+    /// True at least for cells on the outermost diagonals of the band.
+    pub near_edge: bool,
+}
+
+impl<V: Copy + std::ops::Mul<Output = V>> Cells<V> {
+    /// The squared distance between the two series.
+    #[inline(always)]
+    pub fn cost(self) -> V {
+        if self.many_channels { self.gap } else { self.gap * self.gap }
+    }
 }
 
 /// How a cell, which is `PARTS` numbers, follows from its three predecessors.
@@ -40,12 +53,9 @@ pub(crate) trait Recurrence<const PARTS: usize> {
     /// A cell that no path reaches.
     const OUTSIDE: [f64; PARTS];
 
-    /// The cells whose column less their row is `offset`. `EDGE` is true at least for those on the
-    /// outermost diagonals of the band.
-    fn cell<S: Simd, V: SimdFloat<S, Element = f64>, const EDGE: bool>(
+    fn cell<S: Simd, V: SimdFloat<S, Element = f64>>(
         &self,
-        gap: Gap<V>,
-        offset: V,
+        at: Cells<V>,
         diagonal_up_left: [[V; PARTS]; 3],
     ) -> [V; PARTS];
 
@@ -69,12 +79,13 @@ pub(crate) struct Block {
 impl Block {
     /// The whole matrix of `x` and `y`.
     pub fn whole(x: Series<'_>, y: Series<'_>, band: Diagonals) -> Self {
-        let (n_rows, n_columns) = (x.n_timepoints(), y.n_timepoints());
-        // A limit that excludes no cell moves so far away that no step is near it.
-        let limit = |limit, length| if limit < length - 1 { limit } else { usize::MAX / 4 };
-        let band =
-            Diagonals { below: limit(band.below, n_rows), above: limit(band.above, n_columns) };
-        Self { rows: 0..n_rows, columns: 0..n_columns, band }
+        // Far outside any matrix, and still safe to add to.
+        let [below, above] = [band.below, band.above].map(|limit| limit.min(usize::MAX / 4));
+        Self {
+            rows: 0..x.n_timepoints(),
+            columns: 0..y.n_timepoints(),
+            band: Diagonals { below, above },
+        }
     }
 
     /// The block's columns that the band includes in any of `rows`.
@@ -257,10 +268,15 @@ impl<const PARTS: usize> Stripes<PARTS> {
             for vector in 0..VECTORS {
                 let left = front.cells[vector];
                 let up = next_lanes(left, *front.cells.get(vector + 1).unwrap_or(&top));
-                let gap = if MANY_CHANNELS { Gap::Squares } else { Gap::Difference }(gaps[vector]);
                 let offset = offset + (2 * vector * V::LEN) as f64;
-                let mut cell =
-                    recurrence.cell::<S, V, EDGE>(gap, offset, [front.above[vector], up, left]);
+                let at = Cells {
+                    gap: gaps[vector],
+                    many_channels: MANY_CHANNELS,
+                    offset,
+                    padded_column: first + step + vector * V::LEN,
+                    near_edge: EDGE,
+                };
+                let mut cell = recurrence.cell(at, [front.above[vector], up, left]);
                 if EDGE {
                     let in_band = offset.simd_ge(lowest) & offset.simd_le(highest);
                     for part in 0..PARTS {

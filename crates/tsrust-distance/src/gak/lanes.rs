@@ -1,13 +1,7 @@
-//! The kernel between one query and a [`Batch`], in linear space by prefix normalisation.
+//! The kernel between one query and a [`Batch`], one candidate in each lane, in linear space.
 //!
-//! With `a(i)` the self-kernel of the first `i` points of one series and `b(j)` that of the other,
-//! `M(i,j) / sqrt(a(i) b(j))` is the normalised kernel of two prefixes, and so at most one. An error
-//! in such a cell moves the last one by at most three times as much (by Cauchy-Schwarz on the
-//! suffixes), so tiny cells can be set to zero. No single scale for a row has these properties.
-//!
-//! The divisors are rounded down to powers of two and change once in a [`BLOCK`] of rows or columns,
-//! which leaves the plain recurrence in the inner loop. The caller checks that a result is finite
-//! and well above what was set to zero.
+//! The query's time points are the rows. A local kernel is a long chain of dependent operations, so
+//! each turn of the inner loop works on three columns, each at another stage.
 
 use std::ops::Range;
 
@@ -16,16 +10,10 @@ use tsrust_core::{Job, Series, dispatch};
 
 use super::Gak;
 use super::local::Local;
+use super::prefix::{BLOCK, FLOOR, Scaled};
 use crate::batch::{Batch, Float, Lanes};
 use crate::matrix::LANES;
-use crate::stripes::MAX_HEIGHT;
 use crate::{Error, cell};
-
-/// The self-kernel of a constant series grows by 2^650 over this many points, which still fits.
-pub(super) const BLOCK: usize = 8 * MAX_HEIGHT;
-
-/// Smaller cells become zero, as subnormal arithmetic is slow.
-const SMALLEST_CELL: f64 = 1e-290;
 
 /// About a millisecond of work, in vectors.
 const CELLS_PER_CHECKPOINT: usize = 1 << 18;
@@ -34,28 +22,41 @@ const CELLS_PER_CHECKPOINT: usize = 1 << 18;
 #[derive(Debug, Default)]
 pub(super) struct LaneGak {
     /// What the cells are multiplied by on entering each block of rows after the first.
-    pub row_factors: Vec<f64>,
+    row_factors: Vec<f64>,
     /// The same for each block of columns, in each lane.
-    pub column_factors: Vec<Lanes<f64>>,
+    column_factors: Vec<Lanes<f64>>,
     /// The last row, from the column before the first.
     row: Vec<Lanes<f64>>,
     /// One time point of the query.
     point: Vec<f64>,
-    /// The weight of each diagonal in the band, lowest first. Empty without a taper.
+    /// The weight of each diagonal in the band, lowest first, and of one more. Empty without a taper.
     weights: Vec<f64>,
     unchecked_cells: usize,
 }
 
 impl LaneGak {
-    /// The scaled last cell in each lane whose series the band can align with `query`.
+    /// The last cell in each lane whose series the band can align with `query`, as it must one.
+    /// `batch` holds the series of `candidates`.
     #[inline(never)]
-    pub fn last_cells(
+    pub fn last_cells<'a>(
         &mut self,
         gak: &Gak,
-        query: Series<'_>,
+        query: Scaled<'_>,
+        candidates: impl Iterator<Item = Scaled<'a>>,
         batch: &Batch,
         job: &Job<'_>,
     ) -> Result<[f64; LANES], Error> {
+        self.row_factors.clear();
+        self.row_factors.extend(query.factors());
+        self.column_factors.resize((batch.longest() - 1) / BLOCK, 1.0.in_every_lane());
+        if !self.column_factors.is_empty() {
+            for (lane, candidate) in candidates.enumerate() {
+                for (factors, factor) in self.column_factors.iter_mut().zip(candidate.factors()) {
+                    factors.0[lane] = factor;
+                }
+            }
+        }
+        let query = query.series;
         self.row.clear();
         self.row.resize(batch.longest() + 1, 0.0.in_every_lane());
         self.row[0] = 1.0.in_every_lane();
@@ -63,7 +64,7 @@ impl LaneGak {
         let (band, slope) = (gak.diagonals(), gak.lags.slope());
         let band = band.clipped(query.n_timepoints(), batch.longest());
         if slope > 0.0 {
-            let lags = (1..=band.below).rev().chain(0..=band.above);
+            let lags = (1..=band.below).rev().chain(0..=band.above + 1);
             self.weights.extend(lags.map(|lag| lag as f64 * -slope + 1.0));
         }
         dispatch!(simd => match (query.n_channels() > 1, slope > 0.0) {
@@ -139,24 +140,37 @@ impl LaneGak {
         [mut diagonal, mut left]: [f64x8<S>; 2],
     ) -> [f64x8<S>; 2] {
         let simd = left.simd;
-        let n_channels = if MANY_CHANNELS { self.point.len() } else { 1 };
-        let (first_value, other_values) = (self.point[0], &self.point[1..n_channels]);
+        let point = &self.point[..if MANY_CHANNELS { self.point.len() } else { 1 }];
         let cells = &mut self.row[columns.start + 1..=columns.end];
-        let points = batch.points()[columns.start * n_channels..].chunks_exact(n_channels);
-        let weights = if TAPERED { &self.weights[first_weight..][..cells.len()] } else { &[] };
-        for (index, (cell, point)) in cells.iter_mut().zip(points).enumerate() {
-            let difference = point[0].load(simd) - first_value;
-            let mut cost = difference * difference;
-            for (lanes, &value) in point[1..].iter().zip(other_values) {
-                cost = cell::add_channel(lanes.load(simd) - value, cost);
-            }
-            let weight = if TAPERED { Some(f64x8::splat(simd, weights[index])) } else { None };
+        let points = &batch.points()[columns.start * point.len()..];
+        let weights = if TAPERED { &self.weights[first_weight..][..cells.len() + 1] } else { &[] };
+        let (first_value, last) = (point[0], cells.len() - 1);
+        macro_rules! split {
+            ($column:expr) => {{
+                let lanes = &points[$column.min(last) * point.len()..][..point.len()];
+                let difference = lanes[0].load(simd) - first_value;
+                let mut cost = difference * difference;
+                for (lanes, &value) in lanes[1..].iter().zip(&point[1..]) {
+                    cost = cell::add_channel(lanes.load(simd) - value, cost);
+                }
+                local.split(cost)
+            }};
+        }
+        let mut value = local.value(split!(0), weight::<S, TAPERED>(simd, weights, 0));
+        let mut exponent = split!(1);
+        for (column, cell) in cells.iter_mut().enumerate() {
             let up = cell.load(simd);
             // Summed in this order, swapping the two series changes no rounding.
-            let value = local.value(cost, weight) * (left + up + diagonal);
-            left = value.simd_lt(SMALLEST_CELL).select(f64x8::splat(simd, 0.0), value);
+            left = value.mul_add(left + up + diagonal, FLOOR);
             (*cell, diagonal) = (Lanes::of(left), up);
+            value = local.value(exponent, weight::<S, TAPERED>(simd, weights, column + 1));
+            exponent = split!(column + 2);
         }
         [diagonal, left]
     }
+}
+
+#[inline(always)]
+fn weight<S: Simd, const TAPERED: bool>(simd: S, weights: &[f64], at: usize) -> Option<f64x8<S>> {
+    if TAPERED { Some(f64x8::splat(simd, weights[at])) } else { None }
 }

@@ -39,15 +39,22 @@ impl Local {
         Self { rate, max_cost: MAX_HALVINGS / rate, max_exact_cost: MAX_EXACT_HALVINGS / rate }
     }
 
+    /// The first half of the work on `κ`, which a kernel may do ahead of time.
+    #[inline(always)]
+    pub(super) fn split<S: Simd, V: SimdFloat<S, Element = f64>>(self, cost: V) -> Exponent<V> {
+        self.split_any(cost.min(self.max_cost))
+    }
+
     /// `κ`, or about 1e-298 if it is smaller.
     #[inline(always)]
     pub(super) fn value<S: Simd, V: SimdFloat<S, Element = f64>>(
         self,
-        cost: V,
+        exponent: Exponent<V>,
         weight: Option<V>,
     ) -> V {
-        let (rounded, above, below) = self.half_gaussian(cost.min(self.max_cost), weight);
-        let above = times_power_of_two(above, rounded);
+        let (above, below) = pade(exponent.rest);
+        let above = if let Some(weight) = weight { above * weight } else { above };
+        let above = times_power_of_two(above, exponent.rounded);
         above / (below - above)
     }
 
@@ -58,31 +65,36 @@ impl Local {
         cost: V,
         weight: V,
     ) -> (V, V) {
-        let (rounded, above, below) =
-            self.half_gaussian(cost.min(self.max_exact_cost), Some(weight));
+        let Exponent { rounded, rest } = self.split_any(cost.min(self.max_exact_cost));
+        let (above, below) = pade(rest);
+        let above = above * weight;
         let small_above = times_power_of_two(above, rounded.max(ROUNDER - 1.0 - MAX_HALVINGS));
         // The second operand is the smaller only where the cost was capped.
         (above / (below - small_above), (rounded - ROUNDER).min(cost * -self.rate))
     }
 
-    /// `g / 2` as `2^n · above / below`, with `ROUNDER + n` first.
     #[inline(always)]
-    fn half_gaussian<S: Simd, V: SimdFloat<S, Element = f64>>(
-        self,
-        cost: V,
-        weight: Option<V>,
-    ) -> (V, V, V) {
+    fn split_any<S: Simd, V: SimdFloat<S, Element = f64>>(self, cost: V) -> Exponent<V> {
         let rounded = cost.mul_add(-self.rate, ROUNDER - 1.0);
-        let rest = cost.mul_sub(-self.rate, rounded - (ROUNDER - 1.0));
-        let square = rest * rest;
-        let even = (square + EVEN[1]).mul_add(square, EVEN[0]);
-        let odd = square.mul_add(ODD[2], ODD[1]).mul_add(square, ODD[0]);
-        let (above, below) = (odd.mul_add(rest, even), odd.mul_add(-rest, even));
-        match weight {
-            Some(weight) => (rounded, above * weight, below),
-            None => (rounded, above, below),
-        }
+        Exponent { rounded, rest: cost.mul_sub(-self.rate, rounded - (ROUNDER - 1.0)) }
     }
+}
+
+/// The binary logarithm of `g / 2` before weighting.
+#[derive(Clone, Copy)]
+pub(super) struct Exponent<V> {
+    /// [`ROUNDER`] plus the nearest whole number.
+    rounded: V,
+    rest: V,
+}
+
+/// The numerator and denominator of `2^rest`.
+#[inline(always)]
+fn pade<S: Simd, V: SimdFloat<S, Element = f64>>(rest: V) -> (V, V) {
+    let square = rest * rest;
+    let even = (square + EVEN[1]).mul_add(square, EVEN[0]);
+    let odd = square.mul_add(ODD[2], ODD[1]).mul_add(square, ODD[0]);
+    (odd.mul_add(rest, even), odd.mul_add(-rest, even))
 }
 
 /// `value · 2^n`, given `ROUNDER + n`. The result must be a normal number.
@@ -104,7 +116,7 @@ mod tests {
             let (value, factor, exponent) = tsrust_core::dispatch!(simd => {
                 let (cost, weight) = (f64x8::splat(simd, cost), f64x8::splat(simd, 0.75));
                 let (factor, exponent) = local.factor_and_exponent(cost, weight);
-                (local.value(cost, Some(weight))[7], factor[7], exponent[7])
+                (local.value(local.split(cost), Some(weight))[7], factor[7], exponent[7])
             });
             let gaussian = 0.75 * (-cost / 2.0).exp();
             // One rounding of the exponent's argument costs more, the larger that is.

@@ -5,15 +5,12 @@ use std::borrow::Cow;
 use tsrust_core::{Collection, CollectionBuf, Job};
 
 use super::Gak;
-use super::lanes::{BLOCK, LaneGak};
+use super::lanes::LaneGak;
 use super::pair::PairGak;
-use super::wide::Wide;
-use crate::batch::{Batch, Float};
+use super::prefix::Scaled;
+use crate::batch::Batch;
 use crate::matrix::{self, LANES, Measure};
 use crate::{Diagonals, Error};
-
-/// A normalised kernel above `2^this` (1e-250) lost nothing to the cells that were set to zero.
-const SMALLEST_SAFE_EXPONENT: f64 = -830.0;
 
 /// About a tenth of a millisecond of self-kernels.
 const CELLS_PER_TASK: usize = 1 << 17;
@@ -35,8 +32,7 @@ const CELLS_PER_TASK: usize = 1 << 17;
 pub struct Prepared<'a> {
     given: Collection<'a>,
     rescaled: Option<CollectionBuf>,
-    /// For each series, its self-kernel's mantissa and exponent, and then for each block after the
-    /// first the exponent of the power of two that divides its cells.
+    /// The record of each series, as [`Scaled`] describes it.
     records: Cow<'a, [f64]>,
     starts: Vec<usize>,
 }
@@ -52,21 +48,9 @@ impl Prepared<'_> {
     }
 
     #[inline]
-    fn self_kernel(&self, case: usize) -> Wide {
-        let start = self.starts[case];
-        Wide { mantissa: self.records[start], exponent: self.records[start + 1] }
-    }
-
-    #[inline]
-    fn scales(&self, case: usize) -> &[f64] {
-        &self.records[self.starts[case] + 2..self.starts[case + 1]]
-    }
-
-    /// What turns the scale of each block into that of the next.
-    fn factors(&self, case: usize) -> impl Iterator<Item = f64> {
-        let scales = self.scales(case);
-        let steps = std::iter::once(&0.0).chain(scales).zip(scales);
-        steps.map(|(before, after)| Wide { mantissa: 1.0, exponent: before - after }.to_float())
+    fn scaled(&self, case: usize) -> Scaled<'_> {
+        let record = &self.records[self.starts[case]..self.starts[case + 1]];
+        Scaled { series: self.series().series(case), record }
     }
 }
 
@@ -87,7 +71,7 @@ impl Gak {
         });
         let mut starts = vec![0];
         for length in series.lengths() {
-            starts.push(starts[starts.len() - 1] + 2 + (length - 1) / BLOCK);
+            starts.push(starts[starts.len() - 1] + Scaled::record_size(length));
         }
         let rescaled = rescaled.transpose()?;
         let records = match known {
@@ -126,11 +110,7 @@ impl Gak {
         let records = job.map(tasks, PairGak::default, |pair, first| {
             let mut records = Vec::new();
             for one in series.slice(first..series.n_cases().min(first + per_task)).iter() {
-                let start = records.len();
-                records.extend([0.0; 2]);
-                let keep_scale = |prefix: Wide| records.push((prefix.exponent / 2.0).floor());
-                let kernel = pair.self_kernel(self, one, job, keep_scale)?;
-                (records[start], records[start + 1]) = (kernel.mantissa, kernel.exponent);
+                pair.push_record(self, one, &mut records, job)?;
             }
             Ok::<_, Error>(records)
         })?;
@@ -159,7 +139,8 @@ impl Measure for Gak {
     }
 
     fn of_self(&self, (side, case): (&Prepared<'_>, usize)) -> Result<f64, Error> {
-        self.finish(side.self_kernel(case), [side.self_kernel(case); 2])
+        let one = side.scaled(case);
+        self.finish(one.self_kernel(), one, one)
     }
 
     fn of_pair(
@@ -169,10 +150,11 @@ impl Measure for Gak {
         (candidates, case): (&Prepared<'_>, usize),
         job: &Job<'_>,
     ) -> Result<f64, Error> {
-        let (x, y) = (queries.series().series(query), candidates.series().series(case));
-        let selves = [queries.self_kernel(query), candidates.self_kernel(case)];
-        let kernel = scratch.pair.kernel(self, x, y, job)?;
-        kernel.map_or(Ok(self.zero()), |kernel| self.finish(kernel, selves))
+        let (x, y) = (queries.scaled(query), candidates.scaled(case));
+        if !self.aligns(x.series, y.series) {
+            return Ok(self.zero());
+        }
+        self.finish(scratch.pair.kernel(self, x, y, job)?, x, y)
     }
 
     fn of_batch(
@@ -183,35 +165,17 @@ impl Measure for Gak {
         batch: &Batch,
         job: &Job<'_>,
     ) -> Result<[f64; LANES], Error> {
-        let (x, mut values) = (queries.series().series(query), [self.zero(); LANES]);
-        let aligns = |&lane: &usize| self.aligns(x.n_timepoints(), batch.lengths()[lane]);
-        let mut aligned = (0..cases.len()).filter(aligns).peekable();
-        if aligned.peek().is_none() {
+        let (x, mut values) = (queries.scaled(query), [self.zero(); LANES]);
+        let candidates = cases.iter().map(|&case| candidates.scaled(case));
+        if !candidates.clone().any(|y| self.aligns(x.series, y.series)) {
             return Ok(values);
         }
-        let lanes = &mut scratch.lanes;
-        lanes.row_factors.clear();
-        lanes.row_factors.extend(queries.factors(query));
-        lanes.column_factors.resize((batch.longest() - 1) / BLOCK, 1.0.in_every_lane());
-        for (lane, &case) in cases.iter().enumerate() {
-            for (factors, factor) in lanes.column_factors.iter_mut().zip(candidates.factors(case)) {
-                factors.0[lane] = factor;
+        let cells = scratch.lanes.last_cells(self, x, candidates.clone(), batch, job)?;
+        for ((value, y), cell) in values.iter_mut().zip(candidates).zip(cells) {
+            if self.aligns(x.series, y.series) {
+                let in_log_space = || scratch.pair.in_log_space(self, x.series, y.series, job);
+                *value = self.finish(x.unscale(y, cell).map_or_else(in_log_space, Ok)?, x, y)?;
             }
-        }
-        let cells = lanes.last_cells(self, x, batch, job)?;
-
-        let last_scale = |side: &Prepared<'_>, case| side.scales(case).last().map_or(0.0, |&s| s);
-        for lane in aligned {
-            let case = cases[lane];
-            let scale = last_scale(queries, query) + last_scale(candidates, case);
-            let kernel = Wide::new(cells[lane], scale);
-            let selves = [queries.self_kernel(query), candidates.self_kernel(case)];
-            let normalized = kernel.exponent - (selves[0].exponent + selves[1].exponent) / 2.0;
-            values[lane] = if cells[lane].is_normal() && normalized > SMALLEST_SAFE_EXPONENT {
-                self.finish(kernel, selves)?
-            } else {
-                self.of_pair(scratch, (queries, query), (candidates, case), job)?
-            };
         }
         Ok(values)
     }

@@ -7,15 +7,15 @@
 //!
 //! The last cell is `K(x,y)`, and the normalised kernel is `K(x,y) / sqrt(K(x,x) K(y,y))`.
 //!
-//! `M` leaves the range of a double after a few hundred points. Matrices stay in range by dividing
-//! each cell by the self-kernels of its two prefixes. Single pairs, and entries too small for that,
-//! keep the whole part of each cell's logarithm apart. Both scale by powers of two only, so both
-//! give the bits of the plain recurrence on floats without limits.
+//! `M` leaves the range of a double after a few hundred points, so each cell is divided by the
+//! self-kernels of its two prefixes. A pair whose kernel is too small even so is computed again in
+//! log space. Both scale by powers of two only, so neither changes the rounding.
 
 mod lanes;
 mod local;
 mod matrix;
 mod pair;
+mod prefix;
 mod sigma;
 mod svm;
 mod wide;
@@ -26,6 +26,7 @@ use tsrust_core::{Job, Series};
 use self::local::Local;
 pub use self::matrix::Prepared;
 use self::pair::PairGak;
+use self::prefix::Scaled;
 pub use self::sigma::{content_ranks, suggest_sigma};
 pub use self::svm::Machine;
 use self::wide::Wide;
@@ -128,24 +129,25 @@ impl Gak {
         let (x_values, y_values) = (self.rescale(x.values())?, self.rescale(y.values())?);
         let x = x_values.as_ref().map_or(Ok(x), |values| Series::new(values, x.n_channels()))?;
         let y = y_values.as_ref().map_or(Ok(y), |values| Series::new(values, y.n_channels()))?;
-        let mut pair = PairGak::default();
-        let Some(kernel) = pair.kernel(self, x, y, job)? else { return Ok(self.zero()) };
-        let mut selves = [Wide::ONE; 2];
-        if self.form.normalize {
-            for (slot, series) in selves.iter_mut().zip([x, y]) {
-                *slot = pair.self_kernel(self, series, job, |_| ())?;
-            }
+        if !self.aligns(x, y) {
+            return Ok(self.zero());
         }
-        self.finish(kernel, selves)
+        let (mut pair, mut records) = (PairGak::default(), Vec::new());
+        pair.push_record(self, x, &mut records, job)?;
+        pair.push_record(self, y, &mut records, job)?;
+        let records = records.split_at(Scaled::record_size(x.n_timepoints()));
+        let (x, y) =
+            (Scaled { series: x, record: records.0 }, Scaled { series: y, record: records.1 });
+        self.finish(pair.kernel(self, x, y, job)?, x, y)
     }
 
     fn diagonals(&self) -> Diagonals {
         Diagonals::within(self.lags.radius())
     }
 
-    /// Whether the band holds a path for series of these lengths.
-    fn aligns(&self, n_rows: usize, n_columns: usize) -> bool {
-        n_rows.abs_diff(n_columns) <= self.lags.radius()
+    /// Whether the band holds a path.
+    fn aligns(&self, x: Series<'_>, y: Series<'_>) -> bool {
+        x.n_timepoints().abs_diff(y.n_timepoints()) <= self.lags.radius()
     }
 
     /// The values in the kernel's unit, if it has one.
@@ -165,11 +167,11 @@ impl Gak {
         if self.form.log { f64::NEG_INFINITY } else { 0.0 }
     }
 
-    /// Puts a kernel into the form that was asked for.
+    /// Puts the kernel of `x` and `y` into the form that was asked for.
     #[inline]
-    fn finish(&self, mut kernel: Wide, selves: [Wide; 2]) -> Result<f64, Error> {
+    fn finish(&self, mut kernel: Wide, x: Scaled<'_>, y: Scaled<'_>) -> Result<f64, Error> {
         if self.form.normalize {
-            kernel = kernel.over_geometric_mean(selves);
+            kernel = kernel.over_geometric_mean([x.self_kernel(), y.self_kernel()]);
         }
         // Only rounding can lift a positive semidefinite kernel above one.
         let is_bounded = self.form.normalize && !matches!(self.lags, Lags::Flat(_));

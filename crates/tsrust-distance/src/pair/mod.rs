@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use tsrust_core::{Job, Series, dispatch};
 
 pub use self::path::{Alignment, dtw_path};
-use crate::stripes::{Block, Gap, Recurrence, Stripes};
+use crate::stripes::{Block, Cells, Recurrence, Stripes};
 use crate::{Band, Error, Warping, cell, scale};
 
 /// Vectors in a stripe. Fewer wait for each other, and more do not fit in 16 registers (benchmark
@@ -85,17 +85,17 @@ impl Recurrence<1> for Dtw {
     const OUTSIDE: [f64; 1] = [f64::INFINITY];
 
     #[inline(always)]
-    fn cell<S: Simd, V: SimdFloat<S, Element = f64>, const EDGE: bool>(
+    fn cell<S: Simd, V: SimdFloat<S, Element = f64>>(
         &self,
-        gap: Gap<V>,
-        _offset: V,
+        at: Cells<V>,
         [[diagonal], [up], [left]]: [[V; 1]; 3],
     ) -> [V; 1] {
         // `up` is the last to be ready, as it has changed lanes.
         let best = diagonal.min(left).min(up);
-        [match gap {
-            Gap::Difference(difference) => cell::one_channel(difference, best),
-            Gap::Squares(cost) => cell::many_channels(cost, best),
+        [if at.many_channels {
+            cell::many_channels(at.gap, best)
+        } else {
+            cell::one_channel(at.gap, best)
         }]
     }
 }
@@ -108,20 +108,19 @@ fn sweep<R: Recurrence<1>>(
     block: &Block,
     job: &Job<'_>,
 ) -> Result<f64, Error> {
-    #[inline(always)]
-    fn native<S: Simd, R: Recurrence<1>>(
-        simd: S,
-        (stripes, recurrence, x, block, job): (
-            &mut Stripes<1>,
-            &mut R,
-            Series<'_>,
-            &Block,
-            &Job<'_>,
-        ),
-    ) -> Result<[f64; 1], Error> {
-        stripes.sweep::<S, S::f64s, R, VECTORS>(simd, recurrence, x, block, job)
-    }
-    dispatch!(simd => native(simd, (stripes, recurrence, x, block, job))).map(|[total]| total)
+    dispatch!(simd => sweep_with(simd, stripes, recurrence, x, block, job))
+}
+
+#[inline(always)]
+fn sweep_with<S: Simd, R: Recurrence<1>>(
+    simd: S,
+    stripes: &mut Stripes<1>,
+    recurrence: &mut R,
+    x: Series<'_>,
+    block: &Block,
+    job: &Job<'_>,
+) -> Result<f64, Error> {
+    Ok(stripes.sweep::<S, S::f64s, R, VECTORS>(simd, recurrence, x, block, job)?[0])
 }
 
 #[cfg(test)]

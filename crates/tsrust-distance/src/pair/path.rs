@@ -15,7 +15,7 @@ use tsrust_core::{Job, Series};
 
 use super::{Dtw, sweep};
 use crate::scale::Rescaled;
-use crate::stripes::{Block, Gap, MAX_HEIGHT, Recurrence, Stripes};
+use crate::stripes::{Block, Cells, MAX_HEIGHT, Recurrence, Stripes};
 use crate::{Band, Error};
 
 /// A piece of at most this many rows keeps all its cells.
@@ -252,13 +252,12 @@ impl Recurrence<1> for Table {
     const OUTSIDE: [f64; 1] = Dtw::OUTSIDE;
 
     #[inline(always)]
-    fn cell<S: Simd, V: SimdFloat<S, Element = f64>, const EDGE: bool>(
+    fn cell<S: Simd, V: SimdFloat<S, Element = f64>>(
         &self,
-        gap: Gap<V>,
-        offset: V,
+        at: Cells<V>,
         predecessors: [[V; 1]; 3],
     ) -> [V; 1] {
-        Dtw.cell::<S, V, EDGE>(gap, offset, predecessors)
+        Dtw.cell(at, predecessors)
     }
 
     #[inline(always)]
