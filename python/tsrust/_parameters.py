@@ -37,7 +37,9 @@ def check_real(
 
 def check_bool(name: str, value: object) -> bool:
     """Return `value` as a bool, if it is one: the string "False" would otherwise be true."""
-    if isinstance(value, bool | np.bool_) or (type(value) is int and value in (0, 1)):
+    if type(value) is bool:
+        return value
+    if isinstance(value, np.bool_) or (type(value) is int and value in (0, 1)):
         return bool(value)
     raise ValueError(f"{name} must be True or False, not {value!r}.")
 
