@@ -1,7 +1,5 @@
 """The global alignment kernel, cell by cell in log space."""
 
-import math
-
 import numpy as np
 
 
@@ -36,4 +34,7 @@ def log_normalized(x, y, sigma, triangular=0, taper=False):
 
 def count_alignments(n, m):
     """The Delannoy number, which is the kernel of two equal constant series."""
-    return sum(2**t * math.comb(n - 1, t) * math.comb(m - 1, t) for t in range(min(n, m)))
+    total, term = 0, 1  # The terms are 2**t * comb(n - 1, t) * comb(m - 1, t).
+    for t in range(1, min(n, m) + 1):
+        total, term = total + term, term * 2 * (n - t) * (m - t) // t**2
+    return total

@@ -24,9 +24,9 @@ const MAX_QUERIES_PER_TILE: usize = 512;
 const TILES_PER_THREAD: usize = 32;
 /// The work of a tile, in cells: enough to wake a thread for, and little enough to show progress.
 const CELLS_PER_TILE: (f64, f64) = (4e5, 1e8);
-/// What a pair costs beyond its cells, in cells (benchmark `matrix`).
+/// What a pair costs beyond its cells, in cells (benchmark `pairwise`).
 const CELLS_PER_PAIR: f64 = 100.0;
-/// The columns that the skew of the single-pair kernels adds to each row (benchmark `matrix`).
+/// The columns that the skew of the single-pair kernels adds to each row (benchmark `pairwise`).
 const SKEW: usize = 32;
 
 /// A symmetric function of two series, with a kernel for lanes and one for a single pair.
@@ -35,7 +35,7 @@ pub(crate) trait Measure: Sync {
     type Side<'a>: Copy + Sync;
     type Scratch: Default;
 
-    /// The time of a cell in the single-pair kernel over that in the lanes (benchmark `matrix`).
+    /// The time of a cell in the single-pair kernel over that in the lanes (benchmark `pairwise`).
     const PAIR_SLOWDOWN: f64;
 
     fn series<'a>(side: Self::Side<'a>) -> Collection<'a>;

@@ -21,8 +21,7 @@ type Point<'a> = (Series<'a>, usize);
 /// # Errors
 /// If the result is out of the range of a double.
 pub fn suggest_sigma(collection: Collection<'_>) -> Result<f64, Error> {
-    let mut series: Vec<Series<'_>> = collection.iter().collect();
-    series.sort_unstable_by(|&a, &b| by_content(a, b));
+    let mut series: Vec<_> = sorted(collection).map(|case| collection.series(case)).collect();
     series.dedup();
     let points = series.iter().flat_map(|&one| (0..one.n_timepoints()).map(move |t| (one, t)));
     let mut distances = if points.clone().nth((2 * N_PAIRS).isqrt()).is_some() {
@@ -48,8 +47,7 @@ pub fn suggest_sigma(collection: Collection<'_>) -> Result<f64, Error> {
 
 /// For each series, how many distinct ones come before it when they are sorted by their values.
 pub fn content_ranks(collection: Collection<'_>) -> Vec<usize> {
-    let mut cases: Vec<usize> = (0..collection.n_cases()).collect();
-    cases.sort_unstable_by(|&a, &b| by_content(collection.series(a), collection.series(b)));
+    let cases: Vec<usize> = sorted(collection).collect();
     let mut ranks = vec![0; cases.len()];
     let copies = cases.chunk_by(|&a, &b| collection.series(a) == collection.series(b));
     for (rank, cases) in copies.enumerate() {
@@ -58,11 +56,20 @@ pub fn content_ranks(collection: Collection<'_>) -> Vec<usize> {
     ranks
 }
 
-fn by_content(a: Series<'_>, b: Series<'_>) -> std::cmp::Ordering {
+/// The cases in an order that depends on their values alone, with equal series side by side.
+fn sorted(collection: Collection<'_>) -> impl Iterator<Item = usize> {
     // Adding zero makes the two zeros equal.
-    let mut orders =
-        a.values().iter().zip(b.values()).map(|(a, b)| (a + 0.0).total_cmp(&(b + 0.0)));
-    orders.find(|order| order.is_ne()).unwrap_or(a.n_timepoints().cmp(&b.n_timepoints()))
+    let values = move |case| collection.series(case).values().iter().map(|value| value + 0.0);
+    let by_values = |a, b| {
+        let difference = values(a).zip(values(b)).find(|(a, b)| a != b);
+        difference.map_or(values(a).len().cmp(&values(b).len()), |(a, b)| a.total_cmp(&b))
+    };
+    // The last value settles most comparisons without a visit to the series.
+    let mut cases: Vec<(f64, usize)> = (0..collection.n_cases())
+        .filter_map(|case| Some((values(case).next_back()?, case)))
+        .collect();
+    cases.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| by_values(a.1, b.1)));
+    cases.into_iter().map(|(_, case)| case)
 }
 
 fn sampled_distances(series: &[Series<'_>]) -> Vec<f64> {

@@ -12,7 +12,7 @@ use crate::stripes::{Block, Cells, Recurrence, Stripes};
 use crate::{Band, Error, Warping, cell, scale};
 
 /// Vectors in a stripe. Fewer wait for each other, and more do not fit in 16 registers (benchmark
-/// `pair`).
+/// `pairwise`).
 const VECTORS: usize = 4;
 
 /// The single-pair kernel with its scratch space. Each thread keeps one.
