@@ -81,6 +81,7 @@ pub struct Batch<T: Float = f64> {
     points: Vec<Lanes<T>>,
     lengths: [usize; MAX_LANES],
     n_series: usize,
+    shortest: usize,
     longest: usize,
     n_channels: usize,
 }
@@ -157,12 +158,14 @@ fn transpose<S: Simd>(simd: S, rows: &[&[Quad]; f32::LANES], points: &mut [Lanes
 impl<T: Float> Batch<T> {
     /// Records the shape of the next contents, and returns the number of points that they take.
     fn set_shape(&mut self, n_channels: usize, lengths: impl Iterator<Item = usize>) -> usize {
-        (self.n_series, self.longest, self.n_channels) = (0, 0, n_channels);
+        let (mut n_series, mut shortest, mut longest) = (0, usize::MAX, 0);
         for length in lengths {
-            self.lengths[..T::LANES][self.n_series] = length;
-            self.longest = self.longest.max(length);
-            self.n_series += 1;
+            self.lengths[..T::LANES][n_series] = length;
+            (n_series, shortest, longest) =
+                (n_series + 1, shortest.min(length), longest.max(length));
         }
+        (self.n_series, self.shortest, self.longest) = (n_series, shortest, longest);
+        self.n_channels = n_channels;
         self.longest * n_channels
     }
 
@@ -176,6 +179,12 @@ impl<T: Float> Batch<T> {
     #[inline(always)]
     pub fn lengths(&self) -> &[usize] {
         &self.lengths[..self.n_series]
+    }
+
+    /// The length of the shortest series.
+    #[inline(always)]
+    pub fn shortest(&self) -> usize {
+        self.shortest
     }
 
     /// The length of the longest series.

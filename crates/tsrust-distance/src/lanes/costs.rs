@@ -1,5 +1,7 @@
 //! What a strip of rows costs in each column: the part of a lane kernel that reads the series.
 
+use std::ops::Range;
+
 use fearless_simd::{Simd, SimdBase};
 
 use super::sweep::MARGIN;
@@ -11,12 +13,12 @@ pub(super) trait Costs<S: Simd, T: Float, const ROWS: usize> {
     /// How many columns each row of a strip runs behind the row above it: 0 or 1.
     const LAG: usize;
 
-    /// The work in one cell, in channels.
-    fn n_channels(&self) -> usize;
-    /// Moves to the strip with these time points of the query.
-    fn start_strip(&mut self, simd: S, rows: [usize; ROWS]);
-    /// The term of each row, when the first row is at `column`.
-    fn terms(&self, simd: S, column: usize) -> [T::Vector<S>; ROWS];
+    /// Moves to the strip that ends in row `bottom`. Rows above the matrix repeat its first.
+    fn start_strip(&mut self, simd: S, bottom: usize);
+    /// The points of the batch that the strip reads, as its first row crosses `columns`.
+    fn columns(&self, columns: Range<usize>) -> impl Iterator<Item = &[Lanes<T>]>;
+    /// The term of each row, for one item of [`Costs::columns`].
+    fn terms(&self, simd: S, points: &[Lanes<T>]) -> [T::Vector<S>; ROWS];
     /// The value of a cell, from its term and its best predecessor.
     fn cell(term: T::Vector<S>, best: T::Vector<S>) -> T::Vector<S>;
 }
@@ -33,20 +35,19 @@ impl<S: Simd, T: Float, const ROWS: usize> Costs<S, T, ROWS> for OneChannel<'_, 
     const LAG: usize = 1;
 
     #[inline(always)]
-    fn n_channels(&self) -> usize {
-        1
-    }
-
-    #[inline(always)]
-    fn start_strip(&mut self, simd: S, rows: [usize; ROWS]) {
-        for (value, row) in self.strip.iter_mut().zip(rows) {
-            *value = T::Vector::splat(simd, self.query[row]);
+    fn start_strip(&mut self, simd: S, bottom: usize) {
+        for (row, value) in self.strip.iter_mut().enumerate() {
+            *value = T::Vector::splat(simd, self.query[(bottom + row).saturating_sub(ROWS - 1)]);
         }
     }
 
     #[inline(always)]
-    fn terms(&self, simd: S, column: usize) -> [T::Vector<S>; ROWS] {
-        let points = &self.padded[MARGIN + 1 - ROWS + column..][..ROWS];
+    fn columns(&self, columns: Range<usize>) -> impl Iterator<Item = &[Lanes<T>]> {
+        self.padded[MARGIN + 1 - ROWS + columns.start..MARGIN + columns.end].windows(ROWS)
+    }
+
+    #[inline(always)]
+    fn terms(&self, simd: S, points: &[Lanes<T>]) -> [T::Vector<S>; ROWS] {
         let mut differences = self.strip;
         for (row, difference) in differences.iter_mut().enumerate() {
             *difference -= points[ROWS - 1 - row].load(simd);
@@ -64,6 +65,7 @@ impl<S: Simd, T: Float, const ROWS: usize> Costs<S, T, ROWS> for OneChannel<'_, 
 pub(super) struct ManyChannels<'a, T: Float, const ROWS: usize> {
     /// Channel after channel.
     pub query: &'a [T],
+    pub n_rows: usize,
     pub points: &'a [Lanes<T>],
     /// The strip's values in each channel.
     pub strip: &'a mut [[T; ROWS]],
@@ -73,25 +75,25 @@ impl<S: Simd, T: Float, const ROWS: usize> Costs<S, T, ROWS> for ManyChannels<'_
     const LAG: usize = 0;
 
     #[inline(always)]
-    fn n_channels(&self) -> usize {
-        self.strip.len()
-    }
-
-    #[inline(always)]
-    fn start_strip(&mut self, _: S, rows: [usize; ROWS]) {
-        let channels = self.query.chunks_exact(self.query.len() / self.strip.len());
-        for (values, channel) in self.strip.iter_mut().zip(channels) {
-            for (value, row) in values.iter_mut().zip(rows) {
-                *value = channel[row];
+    fn start_strip(&mut self, _: S, bottom: usize) {
+        for (channel, values) in self.strip.iter_mut().enumerate() {
+            let own = &self.query[channel * self.n_rows..][..=bottom];
+            for (row, value) in values.iter_mut().enumerate() {
+                *value = own[(bottom + row).saturating_sub(ROWS - 1)];
             }
         }
     }
 
     #[inline(always)]
-    fn terms(&self, simd: S, column: usize) -> [T::Vector<S>; ROWS] {
-        let point = &self.points[column * self.strip.len()..][..self.strip.len()];
+    fn columns(&self, columns: Range<usize>) -> impl Iterator<Item = &[Lanes<T>]> {
+        let n_channels = self.strip.len();
+        columns.map(move |column| &self.points[column * n_channels..][..n_channels])
+    }
+
+    #[inline(always)]
+    fn terms(&self, simd: S, points: &[Lanes<T>]) -> [T::Vector<S>; ROWS] {
         let mut costs = [T::Vector::splat(simd, T::default()); ROWS];
-        for (candidates, values) in point.iter().zip(&*self.strip) {
+        for (candidates, values) in points.iter().zip(&*self.strip) {
             let candidates = candidates.load(simd);
             for (cost, &value) in costs.iter_mut().zip(values) {
                 *cost = cell::add_channel(candidates - value, *cost);

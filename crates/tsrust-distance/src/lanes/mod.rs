@@ -14,12 +14,8 @@ use tsrust_core::{Job, Series, dispatch};
 
 use self::costs::{ManyChannels, OneChannel};
 use self::sweep::{MARGIN, Sweep};
-use self::walls::Walls;
 use crate::batch::{Batch, Float, Lanes};
-use crate::{Band, Error, Warping, scale};
-
-/// Vector cells between checkpoints: about a millisecond.
-const CELLS_PER_CHECKPOINT: usize = 1 << 20;
+use crate::{Band, Error, Warping, cell, scale};
 
 /// The lane kernel with its scratch space. Each thread keeps one.
 ///
@@ -36,11 +32,9 @@ const CELLS_PER_CHECKPOINT: usize = 1 << 20;
 /// ```
 #[derive(Debug, Default)]
 pub struct LaneDtw<T: Float = f64> {
-    row: Vec<Lanes<T>>,
+    sweep: Sweep<T>,
     padded: Vec<Lanes<T>>,
     strip: Vec<T>,
-    walls: Walls<T>,
-    unchecked_cells: usize,
 }
 
 /// What one run of the kernel compares.
@@ -53,8 +47,13 @@ pub(crate) struct Comparison<'a, T: Float> {
     pub band: Band,
     /// A total above its lane's limit may come out too large, up to infinity.
     pub limit: Lanes<T>,
-    /// For each column, a lower bound on the cost of the columns after it. It may be empty.
-    pub remaining: &'a [Lanes<T>],
+}
+
+impl<T: Float> Comparison<'_, T> {
+    #[inline(always)]
+    fn n_rows(&self) -> usize {
+        self.query.len() / self.channels.len()
+    }
 }
 
 impl<'a> Comparison<'a, f64> {
@@ -62,7 +61,7 @@ impl<'a> Comparison<'a, f64> {
     fn in_full(query: Series<'a>, batch: &'a Batch, first_channel: usize, band: Band) -> Self {
         let channels = first_channel..first_channel + query.n_channels();
         let limit = f64::MAX.in_every_lane();
-        Self { query: query.values(), batch, channels, band, limit, remaining: &[] }
+        Self { query: query.values(), batch, channels, band, limit }
     }
 }
 
@@ -131,6 +130,28 @@ impl LaneDtw {
     }
 }
 
+/// Calls a method with the tallest strip that fits in the registers (benchmark `lanes`).
+macro_rules! dispatch_with_strips {
+    ($kernel:ident.$method:ident($comparison:ident, $job:ident)) => {{
+        #[inline(always)]
+        fn choose<S: Simd, T: Float>(
+            simd: S,
+            kernel: &mut LaneDtw<T>,
+            comparison: &Comparison<'_, T>,
+            job: &Job<'_>,
+        ) -> Result<(), Error> {
+            if const { S::f64s::LEN == 8 } {
+                kernel.$method::<S, 6>(simd, comparison, job)
+            } else if const { S::f64s::LEN == 4 } {
+                kernel.$method::<S, 3>(simd, comparison, job)
+            } else {
+                kernel.$method::<S, 2>(simd, comparison, job)
+            }
+        }
+        dispatch!(simd => choose(simd, $kernel, $comparison, $job))
+    }};
+}
+
 impl<T: Float> LaneDtw<T> {
     /// The sum of squares along the best path of each lane. Unused lanes are infinite.
     #[inline(never)]
@@ -139,80 +160,75 @@ impl<T: Float> LaneDtw<T> {
         comparison: &Comparison<'_, T>,
         job: &Job<'_>,
     ) -> Result<Lanes<T>, Error> {
-        dispatch!(simd => self.totals_with(simd, comparison, job))
-    }
-
-    /// Picks the tallest strip that fits in the registers (benchmark `lanes`).
-    #[inline(always)]
-    fn totals_with<S: Simd>(
-        &mut self,
-        simd: S,
-        comparison: &Comparison<'_, T>,
-        job: &Job<'_>,
-    ) -> Result<Lanes<T>, Error> {
-        if const { S::f64s::LEN == 8 } {
-            self.totals_in_strips::<S, 6>(simd, comparison, job)
-        } else if const { S::f64s::LEN == 4 } {
-            self.totals_in_strips::<S, 3>(simd, comparison, job)
-        } else {
-            self.totals_in_strips::<S, 2>(simd, comparison, job)
+        let (n_rows, batch) = (comparison.n_rows(), comparison.batch);
+        if (batch.shortest(), batch.longest()) == (n_rows, n_rows)
+            && comparison.band.radius(n_rows, n_rows) == 0
+        {
+            return Ok(dispatch!(simd => diagonal_totals(simd, comparison)));
         }
+        // Compiled apart, each kernel keeps its strip in registers.
+        if comparison.channels.len() == 1 {
+            dispatch_with_strips!(self.sweep_one_channel(comparison, job))?;
+        } else {
+            dispatch_with_strips!(self.sweep_many_channels(comparison, job))?;
+        }
+        Ok(self.sweep.last_cells(batch))
     }
 
     #[inline(always)]
-    fn totals_in_strips<S: Simd, const ROWS: usize>(
+    fn sweep_one_channel<S: Simd, const ROWS: usize>(
         &mut self,
         simd: S,
         comparison: &Comparison<'_, T>,
         job: &Job<'_>,
-    ) -> Result<Lanes<T>, Error> {
-        let &Comparison { query, batch, ref channels, band, limit, remaining } = comparison;
-        let (n_rows, n_columns) = (query.len() / channels.len(), batch.longest());
+    ) -> Result<(), Error> {
+        let &Comparison { query, batch, ref channels, .. } = comparison;
         let infinity = T::INFINITY.in_every_lane();
-        self.walls.prepare(simd, band, n_rows, batch.lengths());
-        self.row.clear();
-        self.row.resize(n_columns + 2 * MARGIN, infinity);
-        let sweep =
-            Sweep { n_rows, n_columns, walls: &self.walls, row: &mut self.row, limit, remaining };
-        let pace = &mut Pace { job, unchecked_cells: &mut self.unchecked_cells };
-        if channels.len() == 1 {
-            self.padded.resize(n_columns + 2 * MARGIN, infinity);
-            self.padded[MARGIN + n_columns..].fill(infinity);
-            let points = batch.points().chunks_exact(batch.n_channels());
-            for (copy, point) in self.padded[MARGIN..].iter_mut().zip(points) {
-                *copy = point[channels.start];
-            }
-            let strip = [infinity.load(simd); ROWS];
-            sweep.run(simd, OneChannel { query, padded: &self.padded, strip }, pace)?;
-        } else {
-            self.strip.resize(channels.len() * ROWS, T::default());
-            let strip = self.strip.as_chunks_mut::<ROWS>().0;
-            sweep.run(simd, ManyChannels { query, points: batch.points(), strip }, pace)?;
+        self.padded.resize(batch.longest() + 2 * MARGIN, infinity);
+        self.padded[MARGIN + batch.longest()..].fill(infinity);
+        let points = batch.points().chunks_exact(batch.n_channels());
+        for (copy, point) in self.padded[MARGIN..].iter_mut().zip(points) {
+            *copy = point[channels.start];
         }
-        let mut totals = infinity;
-        for (lane, length) in batch.lengths().iter().enumerate() {
-            totals.0.as_mut()[lane] = self.row[MARGIN + length - 1].0.as_ref()[lane];
-        }
-        Ok(totals)
+        let costs = OneChannel { query, padded: &self.padded, strip: [infinity.load(simd); ROWS] };
+        self.sweep.run(simd, comparison, costs, job)
     }
-}
 
-/// Counts work, within and across runs, and passes a checkpoint when enough has been done.
-struct Pace<'a> {
-    job: &'a Job<'a>,
-    unchecked_cells: &'a mut usize,
-}
-
-impl Pace<'_> {
     #[inline(always)]
-    fn add(&mut self, cells: usize) -> Result<(), Error> {
-        *self.unchecked_cells += cells;
-        if *self.unchecked_cells >= CELLS_PER_CHECKPOINT {
-            *self.unchecked_cells = 0;
-            self.job.checkpoint()?;
-        }
-        Ok(())
+    fn sweep_many_channels<S: Simd, const ROWS: usize>(
+        &mut self,
+        simd: S,
+        comparison: &Comparison<'_, T>,
+        job: &Job<'_>,
+    ) -> Result<(), Error> {
+        let &Comparison { query, batch, .. } = comparison;
+        self.strip.resize(batch.n_channels() * ROWS, T::default());
+        let strip = self.strip.as_chunks_mut::<ROWS>().0;
+        let costs =
+            ManyChannels { query, n_rows: comparison.n_rows(), points: batch.points(), strip };
+        self.sweep.run(simd, comparison, costs, job)
     }
+}
+
+/// The totals when the band holds a single path, as for the Euclidean distance.
+#[inline(always)]
+fn diagonal_totals<S: Simd, T: Float>(simd: S, comparison: &Comparison<'_, T>) -> Lanes<T> {
+    let &Comparison { query, batch, ref channels, .. } = comparison;
+    let zero = T::Vector::splat(simd, T::default());
+    let mut total = zero;
+    for (row, point) in batch.points().chunks_exact(batch.n_channels()).enumerate() {
+        if let [candidates] = &point[channels.clone()] {
+            total = cell::one_channel(candidates.load(simd) - query[row], total);
+        } else {
+            let mut cost = zero;
+            for (channel, candidates) in point.iter().enumerate() {
+                let value = query[channel * batch.longest() + row];
+                cost = cell::add_channel(candidates.load(simd) - value, cost);
+            }
+            total = cell::many_channels(cost, total);
+        }
+    }
+    Lanes::of(total)
 }
 
 #[cfg(test)]

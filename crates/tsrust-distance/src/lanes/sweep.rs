@@ -7,89 +7,110 @@
 //!     store the strip's last row, and trim its dead cells from both ends
 //! ```
 //!
-//! A cell is dead when, with the least that the remaining columns can cost, it is over the limit
-//! in every lane: no path through it matters (Herrmann and Webb, 2021). Outside the live columns
-//! the stored row is infinite. The first strip is the short one, and its missing rows lie above
-//! the matrix.
+//! A cell is dead when it is over the limit in every lane. Costs never fall along a path, so
+//! nothing that follows from it matters (Herrmann and Webb, 2021). Outside the live columns the
+//! stored row is infinite. The first strip is the short one: its missing rows lie above the matrix.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase, SimdMask};
+use tsrust_core::Job;
 
-use super::Pace;
+use super::Comparison;
 use super::costs::Costs;
 use super::walls::Walls;
 use crate::Error;
-use crate::batch::{Float, Lanes};
+use crate::batch::{Batch, Float, Lanes};
 
 /// Padding around rows and tables, enough for the overhang of the tallest strip.
 pub(super) const MARGIN: usize = 12;
 /// Columns between two looks at whether a strip is still alive.
 const COLUMNS_PER_LOOK: usize = 4;
+/// Vector cells between checkpoints: about a millisecond.
+const CELLS_PER_CHECKPOINT: usize = 1 << 20;
 
-/// One run of the recurrence.
-pub(super) struct Sweep<'a, T: Float> {
-    pub n_rows: usize,
-    pub n_columns: usize,
-    pub walls: &'a Walls<T>,
-    /// The last row computed, with [`MARGIN`] cells on either side. It starts infinite.
-    pub row: &'a mut [Lanes<T>],
-    /// Totals above this may come out too large.
-    pub limit: Lanes<T>,
-    /// For each column, a lower bound on the cost of the columns after it. It may be empty.
-    pub remaining: &'a [Lanes<T>],
+/// The scratch space of the recurrence.
+#[derive(Debug, Default)]
+pub(super) struct Sweep<T: Float> {
+    /// The last row computed, with [`MARGIN`] cells on either side.
+    row: Vec<Lanes<T>>,
+    walls: Walls<T>,
+    /// The work since the last checkpoint, which may have been in an earlier run.
+    unchecked_cells: usize,
 }
 
 /// The cells at which the rows of a strip stand.
-struct Front<V, const ROWS: usize> {
-    cells: [V; ROWS],
+struct Front<S: Simd, T: Float, const ROWS: usize> {
+    cells: [T::Vector<S>; ROWS],
     /// The lesser of each cell and the one above it: two predecessors of the row's next cell.
-    behind: [V; ROWS],
+    behind: [T::Vector<S>; ROWS],
 }
 
-impl<T: Float> Sweep<'_, T> {
-    /// Leaves the last row of the matrix in `row`.
+impl<S: Simd, T: Float, const ROWS: usize> Front<S, T, ROWS> {
+    /// Computes one cell in each row. `stored` and `walls` run from the last row's column, and
+    /// diagonal, to the first row's.
+    #[inline(always)]
+    fn step<C: Costs<S, T, ROWS>>(
+        &mut self,
+        simd: S,
+        costs: &C,
+        points: &[Lanes<T>],
+        stored: &[Cell<Lanes<T>>],
+        walls: Option<&[Lanes<T>]>,
+    ) {
+        let terms = costs.terms(simd, points);
+        for turn in 0..ROWS {
+            // A lagging row needs the cell above from the step before, so it goes first.
+            let row = if C::LAG == 0 { turn } else { ROWS - 1 - turn };
+            let above = match row {
+                0 => stored[(ROWS - 1) * C::LAG].get().load(simd),
+                _ => self.cells[row - 1],
+            };
+            let mut cell = C::cell(terms[row], above.min(self.behind[row]));
+            if let Some(walls) = walls {
+                cell = cell.max(walls[(ROWS - 1 - row) * (1 + C::LAG)].load(simd));
+            }
+            (self.cells[row], self.behind[row]) = (cell, above.min(cell));
+        }
+        stored[0].set(Lanes::of(self.cells[ROWS - 1]));
+    }
+}
+
+impl<T: Float> Sweep<T> {
+    /// Computes the matrix, down to its last row or until nothing is alive.
     #[inline(always)]
     pub fn run<S: Simd, C: Costs<S, T, ROWS>, const ROWS: usize>(
-        mut self,
+        &mut self,
         simd: S,
+        comparison: &Comparison<'_, T>,
         mut costs: C,
-        pace: &mut Pace<'_>,
+        job: &Job<'_>,
     ) -> Result<(), Error> {
-        let infinity = T::Vector::splat(simd, T::INFINITY);
-        let lag = (ROWS - 1) * C::LAG;
-        let mut live = 0..0;
-        let mut bottom = (self.n_rows - 1) % ROWS;
-        while bottom < self.n_rows {
-            let mut rows = [0; ROWS];
-            let mut front = Front { cells: [infinity; ROWS], behind: [infinity; ROWS] };
-            for (index, row) in rows.iter_mut().enumerate() {
-                *row = (bottom + index).saturating_sub(ROWS - 1);
-                if bottom + index == ROWS - 1 {
-                    front.behind[index] = T::Vector::splat(simd, T::default());
-                }
-            }
-            costs.start_strip(simd, rows);
-            let start = if bottom < ROWS {
-                (ROWS - 1 - bottom) * C::LAG
-            } else {
-                let start = live.start.max(rows[0].saturating_sub(self.walls.any.below));
-                let corner = &mut self.row[MARGIN + start - 1];
-                front.behind[0] = std::mem::replace(corner, Lanes::of(infinity)).load(simd);
-                start
-            };
-            let last = self.walls.any.columns(bottom, self.n_columns).end + lag;
+        let (n_rows, n_columns) = (comparison.n_rows(), comparison.batch.longest());
+        self.walls.prepare(simd, comparison.band, n_rows, comparison.batch.lengths());
+        self.row.clear();
+        self.row.resize(n_columns + 2 * MARGIN, T::INFINITY.in_every_lane());
+        let (lag, limit) = ((ROWS - 1) * C::LAG, &comparison.limit);
+        let (mut bottom, mut live) = ((n_rows - 1) % ROWS, 0..0);
+        while bottom < n_rows {
+            costs.start_strip(simd, bottom);
+            let (mut front, start) = self.enter::<S, C, ROWS>(simd, bottom, live.start);
+            let last = self.walls.any.columns(bottom, n_columns).end + lag;
             let mut columns = start..last.min(live.end + ROWS + lag + 1);
             loop {
                 self.advance(simd, &costs, &mut front, bottom, columns.clone());
-                if columns.end == last || !self.is_alive(simd, least(front.behind), columns.end - 1)
-                {
+                if columns.end == last || !is_alive(simd, least(front.behind), limit) {
                     break;
                 }
                 columns = columns.end..last.min(columns.end + COLUMNS_PER_LOOK);
             }
-            pace.add((columns.end - start) * ROWS * costs.n_channels())?;
-            live = self.trim(simd, start.saturating_sub(lag)..columns.end - lag);
+            self.unchecked_cells += (columns.end - start) * ROWS * comparison.channels.len();
+            live = self.trim(simd, start.saturating_sub(lag)..columns.end - lag, limit);
+            if self.unchecked_cells >= CELLS_PER_CHECKPOINT {
+                self.unchecked_cells = 0;
+                job.checkpoint()?;
+            }
             if live.is_empty() {
                 break;
             }
@@ -98,89 +119,104 @@ impl<T: Float> Sweep<'_, T> {
         Ok(())
     }
 
+    /// Each lane's last cell, after a run on `batch`. Unused lanes are infinite.
+    pub fn last_cells(&self, batch: &Batch<T>) -> Lanes<T> {
+        let mut cells = self.row[MARGIN + batch.longest() - 1];
+        if batch.shortest() < batch.longest() {
+            for (lane, length) in batch.lengths().iter().enumerate() {
+                cells.0.as_mut()[lane] = self.row[MARGIN + length - 1].0.as_ref()[lane];
+            }
+        }
+        cells
+    }
+
+    /// The strip that ends in row `bottom` before its first step, and the column of that step.
+    #[inline(always)]
+    fn enter<S: Simd, C: Costs<S, T, ROWS>, const ROWS: usize>(
+        &mut self,
+        simd: S,
+        bottom: usize,
+        first_live: usize,
+    ) -> (Front<S, T, ROWS>, usize) {
+        let infinity = T::Vector::splat(simd, T::INFINITY);
+        let mut front = Front { cells: [infinity; ROWS], behind: [infinity; ROWS] };
+        if bottom < ROWS {
+            let n_missing = ROWS - 1 - bottom;
+            for (row, behind) in front.behind.iter_mut().enumerate() {
+                *behind = T::Vector::splat(
+                    simd,
+                    if row == n_missing { T::default() } else { T::INFINITY },
+                );
+            }
+            return (front, n_missing * C::LAG);
+        }
+        let start = first_live.max((bottom + 1 - ROWS).saturating_sub(self.walls.any.below));
+        let corner = std::mem::replace(&mut self.row[MARGIN + start - 1], Lanes::of(infinity));
+        front.behind[0] = corner.load(simd);
+        (front, start)
+    }
+
     /// Moves the strip that ends in row `bottom` on, while its first row crosses `columns`.
     #[inline(always)]
     fn advance<S: Simd, C: Costs<S, T, ROWS>, const ROWS: usize>(
         &mut self,
         simd: S,
         costs: &C,
-        front: &mut Front<T::Vector<S>, ROWS>,
+        front: &mut Front<S, T, ROWS>,
         bottom: usize,
         columns: Range<usize>,
     ) {
-        let Walls { table, any, all, .. } = self.walls;
+        let Walls { table, any, all, .. } = &self.walls;
         let lag = (ROWS - 1) * C::LAG;
         let open_start = (bottom + lag).saturating_sub(all.below);
         let open_end = (bottom + all.above + 2).saturating_sub(ROWS).min(columns.end);
-        let mut column = columns.start;
-        while column < columns.end {
-            if (open_start..open_end).contains(&column) {
-                for column in column..open_end {
-                    self.step(simd, costs, front, column, None);
-                }
-                column = open_end;
+        let row = Cell::from_mut(&mut self.row[MARGIN - lag..]).as_slice_of_cells();
+        let mut start = columns.start;
+        while start < columns.end {
+            let is_open = (open_start..open_end).contains(&start);
+            let is_before = start < open_start && open_start < open_end;
+            let end = if is_open {
+                open_end
+            } else if is_before {
+                open_start
             } else {
-                let lowest = MARGIN + any.below + column - lag - bottom;
-                self.step(simd, costs, front, column, Some(&table[lowest..][..lag + ROWS]));
-                column += 1;
+                columns.end
+            };
+            let steps = row[start..end + lag].windows(lag + 1).zip(costs.columns(start..end));
+            if is_open {
+                for (stored, points) in steps {
+                    front.step(simd, costs, points, stored, None);
+                }
+            } else {
+                let walls = table[MARGIN + any.below + start - lag - bottom..].windows(lag + ROWS);
+                for ((stored, points), walls) in steps.zip(walls) {
+                    front.step(simd, costs, points, stored, Some(walls));
+                }
             }
+            start = end;
         }
-    }
-
-    /// Computes one cell in each row. `walls` runs from the last row's diagonal to the first's.
-    #[inline(always)]
-    fn step<S: Simd, C: Costs<S, T, ROWS>, const ROWS: usize>(
-        &mut self,
-        simd: S,
-        costs: &C,
-        front: &mut Front<T::Vector<S>, ROWS>,
-        column: usize,
-        walls: Option<&[Lanes<T>]>,
-    ) {
-        let lag = (ROWS - 1) * C::LAG;
-        let stored = &mut self.row[MARGIN - lag + column..][..=lag];
-        let terms = costs.terms(simd, column);
-        let mut above = stored[lag].load(simd);
-        for (row, term) in terms.into_iter().enumerate() {
-            let mut cell = C::cell(term, above.min(front.behind[row]));
-            if let Some(walls) = walls {
-                cell = cell.max(walls[(ROWS - 1 - row) * (1 + C::LAG)].load(simd));
-            }
-            front.behind[row] = above.min(cell);
-            above = if C::LAG == 0 { cell } else { front.cells[row] };
-            front.cells[row] = cell;
-        }
-        stored[0] = Lanes::of(front.cells[ROWS - 1]);
     }
 
     /// Makes the dead cells at both ends of `columns` infinite, and returns the rest.
     #[inline(always)]
-    fn trim<S: Simd>(&mut self, simd: S, mut columns: Range<usize>) -> Range<usize> {
-        while !columns.is_empty() && self.clear_if_dead(simd, columns.start) {
-            columns.start += 1;
+    fn trim<S: Simd>(&mut self, simd: S, columns: Range<usize>, limit: &Lanes<T>) -> Range<usize> {
+        let Range { mut start, mut end } = columns;
+        let cells = &mut self.row[MARGIN..][..end];
+        while start < end && !is_alive(simd, cells[start].load(simd), limit) {
+            cells[start] = T::INFINITY.in_every_lane();
+            start += 1;
         }
-        while !columns.is_empty() && self.clear_if_dead(simd, columns.end - 1) {
-            columns.end -= 1;
+        while start < end && !is_alive(simd, cells[end - 1].load(simd), limit) {
+            cells[end - 1] = T::INFINITY.in_every_lane();
+            end -= 1;
         }
-        columns
+        start..end
     }
+}
 
-    #[inline(always)]
-    fn clear_if_dead<S: Simd>(&mut self, simd: S, column: usize) -> bool {
-        let is_dead = !self.is_alive(simd, self.row[MARGIN + column].load(simd), column);
-        if is_dead {
-            self.row[MARGIN + column] = T::INFINITY.in_every_lane();
-        }
-        is_dead
-    }
-
-    #[inline(always)]
-    fn is_alive<S: Simd>(&self, simd: S, mut cell: T::Vector<S>, column: usize) -> bool {
-        if let Some(remaining) = self.remaining.get(column) {
-            cell += remaining.load(simd);
-        }
-        cell.simd_le(self.limit.load(simd)).any_true()
-    }
+#[inline(always)]
+fn is_alive<S: Simd, T: Float>(simd: S, cell: T::Vector<S>, limit: &Lanes<T>) -> bool {
+    cell.simd_le(limit.load(simd)).any_true()
 }
 
 #[inline(always)]

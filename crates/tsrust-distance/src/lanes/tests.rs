@@ -41,10 +41,12 @@ fn check_strips_of<const ROWS: usize>() {
         for limit in [f64::MAX, expected[0], expected[0] - 1.0] {
             let in_full = Comparison::in_full(query, batch, 0, band);
             let comparison = Comparison { limit: Lanes([limit; 8]), ..in_full };
-            let totals = fearless_simd::dispatch!(Level::baseline(), simd => {
-                kernel.totals_in_strips::<_, ROWS>(simd, &comparison, &job)
-            });
-            for (&total, &expected) in totals.unwrap().0.iter().zip(&expected) {
+            fearless_simd::dispatch!(Level::baseline(), simd => match query.n_channels() {
+                1 => kernel.sweep_one_channel::<_, ROWS>(simd, &comparison, &job),
+                _ => kernel.sweep_many_channels::<_, ROWS>(simd, &comparison, &job),
+            })
+            .unwrap();
+            for (&total, &expected) in kernel.sweep.last_cells(batch).0.iter().zip(&expected) {
                 assert!(total == expected || (total > expected && expected > limit));
             }
         }

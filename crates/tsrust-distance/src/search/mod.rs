@@ -121,7 +121,7 @@ impl Index {
             let (group, part) = (queries.slice(split.group(task, n_queries)), task % split.n_parts);
             let batches: Vec<usize> = (part..self.0.batches.len()).step_by(split.n_parts).collect();
             let request = Request { with_distances, ..request };
-            let found = self.search_group(searcher, group, &batches, request, job);
+            let found = self.search_group(searcher, group, &batches, request);
             job.advance(if part == 0 { group.n_cases() } else { 0 });
             found
         })?;
@@ -149,13 +149,11 @@ impl Index {
         group: Collection<'_>,
         batches: &[usize],
         request: Request,
-        job: &Job<'_>,
     ) -> Result<Vec<Vec<Neighbor>>, Error> {
         let start = |series| Query::new(&self.0, series, request.k, request.warping);
         let mut queries: Vec<Query<'_>> = group.iter().map(start).collect();
         let mut found = vec![Vec::new(); queries.len()];
         for block in batches.chunks(BATCHES_PER_BLOCK) {
-            job.checkpoint()?;
             for (query, nearest) in queries.iter_mut().zip(&mut found) {
                 searcher.screen_batches(query, block)?;
                 if query.shortlist.finalists().count() > request.k + MOST_TIES {

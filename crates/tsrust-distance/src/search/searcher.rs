@@ -1,9 +1,9 @@
 //! The steps of one query's search, and the scratch space that they share.
 
-use fearless_simd::{Select, Simd, SimdBase, SimdFloat, SimdMask, f32x16};
+use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16};
 use tsrust_core::{Collection, Job, Series, dispatch};
 
-use super::bounds::Envelope;
+use super::bounds::{Envelope, Outlook};
 use super::screen::Screen;
 use super::shortlist::{Finalist, Shortlist};
 use super::{Neighbor, keep_nearest};
@@ -15,10 +15,15 @@ use crate::{Error, Warping};
 /// would mix lengths (benchmark `search`).
 const SHORTEST_WORTH_SORTING: usize = 200;
 
+/// A distance in single precision for each lane.
+type Estimates = [f32; f32::LANES];
+
 /// A query and what has been found for it so far.
 pub(super) struct Query<'a> {
     pub series: Series<'a>,
-    pub envelope: Envelope,
+    /// The series in single precision.
+    values: Vec<f32>,
+    envelope: Envelope,
     pub warping: Warping,
     pub shortlist: Shortlist,
     /// The query's own slot, when it is left out of the training set.
@@ -28,8 +33,15 @@ pub(super) struct Query<'a> {
 impl<'a> Query<'a> {
     pub fn new(screen: &Screen, series: Series<'a>, k: usize, warping: Warping) -> Self {
         let (values, margin) = screen.convert_query(series);
-        let envelope = Envelope::new(values, series.n_timepoints());
-        Self { series, envelope, warping, shortlist: Shortlist::new(k, margin), left_out: None }
+        let envelope = Envelope::new(&values, series.n_channels());
+        Self {
+            series,
+            values,
+            envelope,
+            warping,
+            shortlist: Shortlist::new(k, margin),
+            left_out: None,
+        }
     }
 }
 
@@ -49,7 +61,6 @@ pub(super) struct Searcher<'a> {
     hopefuls: Vec<Hopeful>,
     rough_batch: Batch<f32>,
     rough_kernel: LaneDtw<f32>,
-    remaining: Vec<Lanes<f32>>,
     exact_batch: Batch,
     exact_kernel: LaneDtw,
 }
@@ -63,7 +74,6 @@ impl<'a> Searcher<'a> {
             hopefuls: Vec::new(),
             rough_batch: Batch::default(),
             rough_kernel: LaneDtw::default(),
-            remaining: Vec::new(),
             exact_batch: Batch::default(),
             exact_kernel: LaneDtw::default(),
         }
@@ -75,10 +85,11 @@ impl<'a> Searcher<'a> {
         query: &mut Query<'_>,
         batches: &[usize],
     ) -> Result<(), Error> {
+        self.job.checkpoint()?;
         let mut hopefuls = std::mem::take(&mut self.hopefuls);
         hopefuls.clear();
         dispatch!(simd => find_hopefuls(simd, self.screen, query, batches, &mut hopefuls));
-        let n_rows = query.envelope.n_rows();
+        let n_rows = query.series.n_timepoints();
         let has_one_length = (self.screen.shortest, self.screen.longest) == (n_rows, n_rows);
         if !query.shortlist.has_cutoff() {
             let count = query.shortlist.k().next_multiple_of(f32::LANES);
@@ -126,53 +137,52 @@ impl<'a> Searcher<'a> {
     }
 
     /// DTW in single precision for 1 to 16 candidates. Past the cutoff it may be too large.
-    fn estimate(&mut self, query: &mut Query<'_>, batch: &[Hopeful]) -> Result<[f32; 16], Error> {
+    fn estimate(&mut self, query: &mut Query<'_>, batch: &[Hopeful]) -> Result<Estimates, Error> {
         if query.shortlist.margin().is_none() {
             return Ok([0.0; f32::LANES]);
         }
         self.screen.gather(batch.iter().map(|hopeful| hopeful.slot), &mut self.rough_batch);
-        let mut bounds = [0.0; f32::LANES];
-        bounds.iter_mut().zip(batch).for_each(|(bound, hopeful)| *bound = hopeful.bound);
-        dispatch!(simd => self.estimate_gathered(simd, query, bounds))
+        if query.warping.independent && query.series.n_channels() > 1 {
+            let bounds = std::array::from_fn(|lane| batch.get(lane).map_or(0.0, |one| one.bound));
+            return dispatch!(simd => self.estimate_by_channel(simd, query, bounds));
+        }
+        let comparison = Comparison {
+            query: &query.values,
+            batch: &self.rough_batch,
+            channels: 0..query.series.n_channels(),
+            band: query.warping.band,
+            limit: query.shortlist.cutoff().powi(2).min(f32::MAX).in_every_lane(),
+        };
+        Ok(self.rough_kernel.totals(&comparison, self.job)?.0.map(f32::sqrt))
     }
 
-    /// With independent warping, each channel's distance in turn replaces its share of `bounds`.
+    /// Independent warping. Each channel gets the room that the cutoff leaves, after the distances
+    /// of the channels before it and the lower bounds of those after it.
     #[inline(always)]
-    fn estimate_gathered<S: Simd>(
+    fn estimate_by_channel<S: Simd>(
         &mut self,
         simd: S,
         query: &mut Query<'_>,
-        bounds: [f32; 16],
-    ) -> Result<[f32; 16], Error> {
-        let (batch, Warping { band, independent }) = (&self.rough_batch, query.warping);
-        let width = if independent { 1 } else { batch.n_channels() };
+        bounds: Estimates,
+    ) -> Result<Estimates, Error> {
+        let (batch, band) = (&self.rough_batch, query.warping.band);
         let zero = f32x16::splat(simd, 0.0);
-        let (mut later, mut sum) = (f32x16::load_array(simd, bounds), zero);
-        for first in (0..batch.n_channels()).step_by(width) {
-            let channels = first..first + width;
-            let own = query.envelope.bound_remaining(
-                simd,
-                batch,
-                band,
-                channels.clone(),
-                &mut self.remaining,
-            );
-            later = if channels.end == batch.n_channels() {
-                zero
-            } else {
-                (later - own.sqrt()).max(zero)
-            };
-            let room = zero + query.shortlist.cutoff() - sum - later;
+        let (mut before, mut after) = (zero, f32x16::load_array(simd, bounds));
+        let n_channels = batch.n_channels();
+        for (channel, values) in query.values.chunks(query.series.n_timepoints()).enumerate() {
+            let own = query.envelope.outlook_of_part(simd, batch, band, channel, n_channels);
+            after = (after - own.bound).max(zero);
+            let room = zero + query.shortlist.cutoff() - before - after;
             if room.simd_lt(zero).all_true() {
                 return Ok([f32::INFINITY; f32::LANES]);
             }
-            let limit =
-                Lanes::of(room.simd_lt(zero).select(zero - 1.0, (room * room).min(f32::MAX)));
-            let (query, remaining) = (query.envelope.values(&channels), &self.remaining[..]);
-            let comparison = Comparison { query, batch, channels, band, limit, remaining };
-            sum += self.rough_kernel.totals(&comparison, self.job)?.load(simd).sqrt();
+            // With no room the limit is negative, and the lane is dead from the start.
+            let limit = Lanes::of((room * room.abs()).min(f32::MAX));
+            let channels = channel..channel + 1;
+            let comparison = Comparison { query: values, batch, channels, band, limit };
+            before += self.rough_kernel.totals(&comparison, self.job)?.load(simd).sqrt();
         }
-        Ok(sum.to_array())
+        Ok(before.to_array())
     }
 
     /// Adds the query's finalists to `nearest` with their exact distances, and keeps the best `k`.
@@ -231,18 +241,18 @@ fn find_hopefuls<S: Simd>(
 ) {
     for &index in batches {
         let batch = &screen.batches[index];
-        let (bounds, guesses) = match query.shortlist.margin() {
-            Some(_) => query.envelope.bound_and_guess(simd, batch, query.warping),
-            None => (f32x16::splat(simd, 0.0), f32x16::splat(simd, 0.0)),
+        let Outlook { bound, guess } = match query.shortlist.margin() {
+            Some(_) => query.envelope.outlook(simd, batch, query.warping),
+            None => Outlook { bound: f32x16::splat(simd, 0.0), guess: f32x16::splat(simd, 0.0) },
         };
         let in_use = (1 << batch.lengths().len()) - 1;
-        let mut lanes = bounds.simd_le(query.shortlist.cutoff()).to_bitmask() & in_use;
+        let mut lanes = bound.simd_le(query.shortlist.cutoff()).to_bitmask() & in_use;
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
             let slot = index * f32::LANES + lane;
             if query.left_out != Some(slot) {
-                hopefuls.push(Hopeful { slot, bound: bounds[lane], guess: guesses[lane] });
+                hopefuls.push(Hopeful { slot, bound: bound[lane], guess: guess[lane] });
             }
         }
     }

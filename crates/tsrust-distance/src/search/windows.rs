@@ -64,11 +64,11 @@ impl Index {
         let searcher = || Searcher::new(&self.0, training, job);
         job.map(cases, searcher, |searcher, case| {
             let warping = Warping { band: rungs[0].band, independent };
-            let query = Query::new(&self.0, training.series(case), k, warping);
-            let query = Query { left_out: Some(slots[case]), ..query };
+            let mut query = Query::new(&self.0, training.series(case), k, warping);
+            query.left_out = Some(slots[case]);
             let cases = &self.0.cases;
             let ladder = Ladder { searcher, query, rungs, interest, cases, stretches: Vec::new() };
-            let stretches = ladder.climb(&batches, job);
+            let stretches = ladder.climb(&batches);
             job.advance(1);
             stretches
         })
@@ -117,7 +117,7 @@ struct Ladder<'a, 'b> {
 }
 
 impl Ladder<'_, '_> {
-    fn climb(mut self, batches: &[usize], job: &Job<'_>) -> Result<Vec<Stretch>, Error> {
+    fn climb(mut self, batches: &[usize]) -> Result<Vec<Stretch>, Error> {
         let mut below: Option<Level> = None;
         let top = self.rungs.len() - 1;
         loop {
@@ -125,7 +125,6 @@ impl Ladder<'_, '_> {
             let rung = if 2 * rung > top { top } else { rung };
             self.move_to(rung, below.as_ref());
             for block in batches.chunks(BATCHES_PER_BLOCK) {
-                job.checkpoint()?;
                 self.searcher.screen_batches(&mut self.query, block)?;
             }
             let level = self.conclude(rung)?;
@@ -169,7 +168,6 @@ impl Ladder<'_, '_> {
 
     fn move_to(&mut self, rung: usize, narrower: Option<&Level>) {
         self.query.warping.band = self.rungs[rung].band;
-        self.query.envelope.reset();
         if let Some(narrower) = narrower {
             self.query.shortlist = narrower.shortlist.with_same_cutoff();
         }
