@@ -5,7 +5,7 @@ pub mod neighbors {
     use numpy::{PyArray1, PyReadonlyArray1};
     use pyo3::prelude::*;
     use tsrust_distance::Warping;
-    use tsrust_distance::search::{self, Interest, Neighbor, Request};
+    use tsrust_distance::search::{self, Interest, Neighbor, Request, Scan};
 
     use crate::arrays::CollectionArg;
     use crate::band::BandArg;
@@ -57,9 +57,10 @@ pub mod neighbors {
                 Some(labels) => Interest::Labels(bytemuck::cast_slice(labels.as_slice()?)),
                 None => Interest::Distances,
             };
-            let found = run.detached(py, |job| {
-                self.0.leave_one_out(training, cases.0..cases.1, settings, interest, job)
-            })?;
+            let ((start, stop), (k, independent, n_steps)) = (cases, settings);
+            let scan = Scan { k, independent, n_steps, interest };
+            let found =
+                run.detached(py, |job| self.0.leave_one_out(training, start..stop, scan, job))?;
             let stretches = found.iter().flatten();
             let n_windows = stretches.clone().map(|stretch| stretch.n_windows.cast_signed());
             let neighbors = stretches.flat_map(|stretch| &stretch.neighbors);

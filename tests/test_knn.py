@@ -77,6 +77,12 @@ def test_a_tied_vote_goes_to_the_lowest_class_or_to_a_repeatable_draw():
     assert (model.set_params(random_state=1).fit(POINTS, LABELS).predict(queries) != drawn).any()
 
 
+def test_votes_among_thousands_of_classes_are_those_of_the_scores():
+    X, queries = np.split(np.random.default_rng(0).normal(size=(2200, 2)), [1200])
+    model = KNNClassifier(3, random_state=0).fit(X, np.arange(1200))
+    assert_array_equal(model.predict(queries), model.predict(queries, return_scores=True)[0])
+
+
 @pytest.mark.parametrize("labels", [[300, -1, 44, 2**40], ["Up", "UP", "banana", "up"]])
 def test_labels_come_back_as_given(labels):
     assert KNNClassifier().fit(POINTS, labels).predict(POINTS).tolist() == labels

@@ -48,6 +48,15 @@ def test_pruned_search_finds_the_neighbours_of_brute_force(
     assert_finds(model, queries, nearest(distances, model.k))
 
 
+@pytest.mark.parametrize("independent", [False, True])
+@pytest.mark.parametrize("window", [0, 0.2, 1])
+def test_bounds_hold_in_batches_of_mixed_lengths(instruction_set, window, independent):
+    rng = np.random.default_rng(5)
+    series = [rng.standard_normal((3, length)).cumsum(axis=1) for length in rng.integers(1, 9, 500)]
+    model = fitted(series[:100], window=window, independent=independent)
+    assert_finds(model, series[100:], nearest(all_distances(model, series[100:]), 1))
+
+
 @given(collections(cases=(40, 70), channels=(1, 2), lengths=(190, 260)), bands, st.booleans())
 @settings(max_examples=12)
 def test_long_series_are_pruned_safely(series, band, independent):

@@ -32,6 +32,8 @@ pub enum Error {
     BadNeighborCount { k: usize, n_candidates: usize },
     #[error("there are {n_labels} labels for {n_cases} cases")]
     LabelCount { n_labels: usize, n_cases: usize },
+    #[error("these series are not the ones that were indexed")]
+    NotIndexed,
 }
 
 impl Error {

@@ -12,7 +12,7 @@ from tsrust._collection import Collection
 from tsrust._knn.base import BaseKNN
 from tsrust._knn.search import Found
 from tsrust._knn.weights import Weighting, weigh
-from tsrust._memory import allocate
+from tsrust._native import runtime
 from tsrust._parameters import check_bool, check_int, draw_seed
 from tsrust._targets import encode_labels
 from tsrust._typing import CollectionLike, Floats, Indices, Labels, RandomStateLike
@@ -160,7 +160,7 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
         found = self._voters(queries)
         if return_scores:
             scores = self._class_scores(found, self.weighting)
-            codes = self._winners(scores, queries, np.arange(len(queries)))
+            codes = self._winners(scores, queries, None)
         else:
             codes = self._combine(found, self.weighting, queries)
         labels = self.classes_[codes] if original_labels else codes
@@ -184,11 +184,13 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
         return scores
 
     def _class_scores(self, found: Found, weighting: Weighting) -> Floats:
-        scores = allocate((len(found.cases), len(self.classes_)), "table of class scores")
-        scores.fill(0)
-        cells = self.y_[found.cases] + np.arange(0, scores.size, len(self.classes_))[:, None]
-        np.add.at(scores.reshape(-1), cells.ravel(), weigh(found.distances, weighting).ravel())
-        return scores
+        n_rows, n_classes = len(found.cases), len(self.classes_)
+        size = n_rows * n_classes
+        if size > _SCORES_PER_BLOCK:
+            runtime.ensure_fits(8.0 * size, f"a {n_rows:,} x {n_classes:,} table of class scores")
+        cells = self.y_[found.cases] + np.arange(0, size, n_classes)[:, None]
+        scores = np.bincount(cells.ravel(), weigh(found.distances, weighting).ravel(), size)
+        return scores.astype(np.float64, copy=False).reshape(n_rows, n_classes)
 
     def _combine(
         self, found: Found, weighting: Weighting, queries: Collection, owners: Indices | None = None
@@ -196,25 +198,23 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
         n_rows, k = found.cases.shape
         if k == 1 and weighting is None:
             return self.y_[found.cases[:, 0]]
-        owners = np.arange(n_rows) if owners is None else owners
-        codes = np.empty(n_rows, dtype=np.intp)
         step = max(1, _SCORES_PER_BLOCK // len(self.classes_))
-        for start in range(0, n_rows, step):
-            rows = slice(start, start + step)
-            scores = self._class_scores(Found(found.distances[rows], found.cases[rows]), weighting)
-            codes[rows] = self._winners(scores, queries, owners[rows])
-        return codes
+        if n_rows <= step:
+            return self._winners(self._class_scores(found, weighting), queries, owners)
+        owners = np.arange(n_rows) if owners is None else owners
+        blocks = [slice(start, start + step) for start in range(0, n_rows, step)]
+        parts = [(Found(found.distances[rows], found.cases[rows]), owners[rows]) for rows in blocks]
+        return np.concatenate([self._combine(part, weighting, queries, own) for part, own in parts])
 
-    def _winners(self, scores: Floats, queries: Collection, owners: Indices) -> Indices:
+    def _winners(self, scores: Floats, queries: Collection, owners: Indices | None) -> Indices:
         codes: Indices = scores.argmax(axis=1)
         if self._seed_ is None:
             return codes
         is_best = scores == scores.max(axis=1, keepdims=True)
-        for row in np.flatnonzero(is_best.sum(axis=1) > 1):
-            tied, owner = np.flatnonzero(is_best[row]), owners[row]
-            codes[row] = tied[
-                _draw(self._seed_, queries.slice(owner, owner + 1).values) % len(tied)
-            ]
+        for row in np.flatnonzero(is_best.sum(axis=1) > 1).tolist():
+            tied, owner = np.flatnonzero(is_best[row]), row if owners is None else owners[row]
+            lot = _draw(self._seed_, queries.slice(owner, owner + 1).values)
+            codes[row] = tied[lot % len(tied)]
         return codes
 
     def _score_columns(self, predictions: Indices) -> Floats:

@@ -13,6 +13,8 @@ from tsrust._typing import Floats, Indices
 
 # window="auto" tries 0, 1 / N_STEPS, ..., 1.
 N_STEPS = 100
+# A smaller search runs on one thread, and merely counting the cores would add a third to its time.
+_CELLS_WORTH_THREADS = 40_000_000
 
 
 class Request(NamedTuple):
@@ -49,6 +51,9 @@ class TrainingSet:
 
     def search(self, queries: Collection, request: Request, **options: Any) -> Found:
         """Find the neighbours of each query. `options` are ``n_jobs`` and ``verbose``."""
+        n_cells = self.series.values.size * queries.values.size
+        if len(queries) == 1 and n_cells < _CELLS_WORTH_THREADS and not options["verbose"]:
+            return _joined([_search(0, 1, Run(), self, queries, request)], request.k)
         parts = map_ranges(_search, len(queries), self, queries, request, unit="series", **options)
         return _joined([found for _, _, found in parts], request.k)
 

@@ -12,9 +12,11 @@
 //! the filters follows Rakthanmanon et al. (2012).
 
 mod bounds;
-mod screen;
-mod searcher;
+mod judging;
+mod query;
+mod screening;
 mod shortlist;
+mod store;
 mod windows;
 
 use std::ops::Range;
@@ -22,9 +24,11 @@ use std::ops::Range;
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job};
 
-use self::screen::Screen;
-use self::searcher::{Query, Searcher};
-pub use self::windows::{Interest, Stretch};
+use self::judging::Judge;
+use self::query::Query;
+use self::screening::Screener;
+use self::store::Store;
+pub use self::windows::{Interest, Scan, Stretch};
 use crate::{Error, Warping};
 
 /// Stored batches in a block: enough to choose promising candidates from, and few enough that short
@@ -79,7 +83,7 @@ pub struct Request {
 /// # Ok::<(), tsrust_distance::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Index(Screen);
+pub struct Index(Store);
 
 impl Index {
     /// Indexes a training set.
@@ -88,18 +92,15 @@ impl Index {
     /// If it is empty, the index does not fit in memory, or the job is cancelled.
     pub fn new(training: Collection<'_>, job: &Job<'_>) -> Result<Self, Error> {
         check_k(1, training.n_cases())?;
-        Screen::new(training, job).map(Self)
+        Store::new(training, job).map(Self)
     }
 
     /// The `k` neighbours of the first query, then those of the second, and so on. Progress is
     /// counted in queries.
     ///
     /// # Errors
-    /// If `k` or the channel count does not suit the training set, a distance is out of range, the
-    /// result does not fit in memory, or the job is cancelled.
-    ///
-    /// # Panics
-    /// May panic if `training` is not what was indexed.
+    /// If `training` has another shape than was indexed, `k` or the channel count does not suit it,
+    /// a distance is out of range, the result does not fit in memory, or the job is cancelled.
     pub fn search(
         &self,
         training: Collection<'_>,
@@ -108,6 +109,7 @@ impl Index {
         job: &Job<'_>,
     ) -> Result<Vec<Neighbor>, Error> {
         let (n_queries, k) = (queries.n_cases(), request.k);
+        self.0.check_is_copy_of(training)?;
         Error::check_channels(training.n_channels(), queries.n_channels())?;
         check_k(k, training.n_cases())?;
         let split = Split::new(training, queries, self.0.batches.len(), job.n_threads());
@@ -116,12 +118,12 @@ impl Index {
 
         let with_distances = request.with_distances || split.n_parts > 1;
         let tasks = 0..n_queries.div_ceil(split.group_size) * split.n_parts;
-        let searcher = || Searcher::new(&self.0, training, job);
-        let found = job.map(tasks, searcher, |searcher, task| {
+        let stages = || Stages::new(&self.0, training, job);
+        let found = job.map(tasks, stages, |stages, task| {
             let (group, part) = (queries.slice(split.group(task, n_queries)), task % split.n_parts);
             let batches: Vec<usize> = (part..self.0.batches.len()).step_by(split.n_parts).collect();
             let request = Request { with_distances, ..request };
-            let found = self.search_group(searcher, group, &batches, request);
+            let found = self.search_group(stages, group, &batches, request);
             job.advance(if part == 0 { group.n_cases() } else { 0 });
             found
         })?;
@@ -145,7 +147,7 @@ impl Index {
     /// For each query of a group, its nearest among the given stored batches.
     fn search_group(
         &self,
-        searcher: &mut Searcher<'_>,
+        Stages { screener, judge }: &mut Stages<'_>,
         group: Collection<'_>,
         batches: &[usize],
         request: Request,
@@ -155,17 +157,30 @@ impl Index {
         let mut found = vec![Vec::new(); queries.len()];
         for block in batches.chunks(BATCHES_PER_BLOCK) {
             for (query, nearest) in queries.iter_mut().zip(&mut found) {
-                searcher.screen_batches(query, block)?;
-                if query.shortlist.finalists().count() > request.k + MOST_TIES {
-                    searcher.confirm(query, nearest)?;
+                screener.screen_batches(query, block)?;
+                if query.shortlist.drop_beaten() > request.k + MOST_TIES {
+                    judge.confirm(query, nearest)?;
                     query.shortlist.clear();
                 }
             }
         }
         for (query, nearest) in queries.iter().zip(&mut found) {
-            searcher.conclude(query, request.with_distances, nearest)?;
+            judge.conclude(query, request.with_distances, nearest)?;
+            nearest.shrink_to_fit();
         }
         Ok(found)
+    }
+}
+
+/// One thread's scratch space.
+struct Stages<'a> {
+    screener: Screener<'a>,
+    judge: Judge<'a>,
+}
+
+impl<'a> Stages<'a> {
+    fn new(store: &'a Store, training: Collection<'a>, job: &'a Job<'a>) -> Self {
+        Self { screener: Screener::new(store, job), judge: Judge::new(store, training, job) }
     }
 }
 
@@ -219,3 +234,6 @@ fn forget_distances(neighbors: &mut [Neighbor]) {
     neighbors.iter_mut().for_each(|neighbor| neighbor.distance = f64::NAN);
     neighbors.sort_unstable_by_key(|neighbor| neighbor.case);
 }
+
+#[cfg(test)]
+mod tests;

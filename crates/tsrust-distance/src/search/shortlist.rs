@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use super::screen::Margin;
+use super::store::Margin;
 
 /// A candidate that has been compared with the query in single precision.
 #[derive(Debug, Clone, Copy)]
@@ -98,6 +98,12 @@ impl Shortlist {
     /// The candidates that may be among the `k` nearest.
     pub fn finalists(&self) -> impl Iterator<Item = Finalist> + Clone {
         self.within(self.tightest_cutoff())
+    }
+
+    /// Forgets the candidates that the cutoff has passed, and counts the rest.
+    pub fn drop_beaten(&mut self) -> usize {
+        self.finalists.retain(|finalist| finalist.estimate <= self.cutoff);
+        self.finalists.len()
     }
 
     /// Forgets the candidates and keeps the cutoff.

@@ -9,13 +9,26 @@ use std::ops::Range;
 
 use tsrust_core::{Collection, Job};
 
-use super::searcher::{Query, Searcher};
+use super::query::Query;
 use super::shortlist::Shortlist;
-use super::{BATCHES_PER_BLOCK, Index, Neighbor, check_k, forget_distances};
+use super::{BATCHES_PER_BLOCK, Index, Neighbor, Stages, check_k, forget_distances};
 use crate::{Band, Error, Warping};
 
 /// How much wider each search of the whole training set is than the last (benchmark `search`).
 const GROWTH: usize = 4;
+
+/// A search at the windows 0, `1 / n_steps`, ..., 1.
+#[derive(Debug, Clone, Copy)]
+pub struct Scan<'a> {
+    /// How many neighbours each case gets.
+    pub k: usize,
+    /// Whether each channel is warped alone.
+    pub independent: bool,
+    /// The number of steps from window 0 to window 1.
+    pub n_steps: usize,
+    /// What the neighbours are for.
+    pub interest: Interest<'a>,
+}
 
 /// What the caller will do with the neighbours. The less that is, the sooner a gap is settled.
 #[derive(Debug, Clone, Copy)]
@@ -37,8 +50,8 @@ pub struct Stretch {
 }
 
 impl Index {
-    /// For each of `cases`, its `k` nearest among the other cases at the windows 0, `1 / n_steps`,
-    /// ..., 1, as stretches that cover those windows in order. Progress is counted in cases.
+    /// For each of `cases`, its `k` nearest among the other cases, as stretches that cover the
+    /// windows in order. Progress is counted in cases.
     ///
     /// # Errors
     /// As [`Index::search`], or if there is not one label for each case.
@@ -46,11 +59,14 @@ impl Index {
         &self,
         training: Collection<'_>,
         cases: Range<usize>,
-        (k, independent, n_steps): (usize, bool, usize),
-        interest: Interest<'_>,
+        Scan { k, independent, n_steps, interest }: Scan<'_>,
         job: &Job<'_>,
     ) -> Result<Vec<Vec<Stretch>>, Error> {
         let n_cases = training.n_cases();
+        self.0.check_is_copy_of(training)?;
+        if cases.end > n_cases {
+            return Err(Error::NotIndexed);
+        }
         check_k(k, n_cases - 1)?;
         if let Interest::Labels(labels) = interest
             && labels.len() != n_cases
@@ -61,13 +77,13 @@ impl Index {
         let mut slots = vec![0; n_cases];
         self.0.cases.iter().enumerate().for_each(|(slot, &case)| slots[case] = slot);
         let batches: Vec<usize> = (0..self.0.batches.len()).collect();
-        let searcher = || Searcher::new(&self.0, training, job);
-        job.map(cases, searcher, |searcher, case| {
+        let stages = || Stages::new(&self.0, training, job);
+        job.map(cases, stages, |stages, case| {
             let warping = Warping { band: rungs[0].band, independent };
             let mut query = Query::new(&self.0, training.series(case), k, warping);
             query.left_out = Some(slots[case]);
             let cases = &self.0.cases;
-            let ladder = Ladder { searcher, query, rungs, interest, cases, stretches: Vec::new() };
+            let ladder = Ladder { stages, query, rungs, interest, cases, stretches: Vec::new() };
             let stretches = ladder.climb(&batches);
             job.advance(1);
             stretches
@@ -108,7 +124,7 @@ struct Level {
 
 /// One case's way up the rungs.
 struct Ladder<'a, 'b> {
-    searcher: &'a mut Searcher<'b>,
+    stages: &'a mut Stages<'b>,
     query: Query<'a>,
     rungs: &'a [Rung],
     interest: Interest<'a>,
@@ -125,7 +141,7 @@ impl Ladder<'_, '_> {
             let rung = if 2 * rung > top { top } else { rung };
             self.move_to(rung, below.as_ref());
             for block in batches.chunks(BATCHES_PER_BLOCK) {
-                self.searcher.screen_batches(&mut self.query, block)?;
+                self.stages.screener.screen_batches(&mut self.query, block)?;
             }
             let level = self.conclude(rung)?;
             if let Some(below) = &below {
@@ -151,7 +167,7 @@ impl Ladder<'_, '_> {
         }
         let rung = gap.start.midpoint(gap.end - 1);
         self.move_to(rung, Some(narrow));
-        self.searcher.screen_slots(&mut self.query, slots)?;
+        self.stages.screener.screen_slots(&mut self.query, slots)?;
         let middle = self.conclude(rung)?;
         self.fill_gap(narrow, &middle)?;
         self.record(&middle.nearest, rung..rung + 1);
@@ -176,7 +192,7 @@ impl Ladder<'_, '_> {
     fn conclude(&mut self, rung: usize) -> Result<Level, Error> {
         let mut nearest = Vec::new();
         let with_distances = matches!(self.interest, Interest::Distances);
-        self.searcher.conclude(&self.query, with_distances, &mut nearest)?;
+        self.stages.judge.conclude(&self.query, with_distances, &mut nearest)?;
         Ok(Level { rung, shortlist: self.query.shortlist.clone(), nearest })
     }
 

@@ -1,15 +1,15 @@
-//! The steps of one query's search, and the scratch space that they share.
+//! The first stage of a search: lower bounds, then pruned DTW, in single precision.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16};
-use tsrust_core::{Collection, Job, Series, dispatch};
+use tsrust_core::{Job, dispatch};
 
-use super::bounds::{Envelope, Outlook};
-use super::screen::Screen;
-use super::shortlist::{Finalist, Shortlist};
-use super::{Neighbor, keep_nearest};
+use super::bounds::Outlook;
+use super::query::Query;
+use super::shortlist::Finalist;
+use super::store::Store;
+use crate::Error;
 use crate::batch::{Batch, Float, Lanes};
 use crate::lanes::{Comparison, LaneDtw};
-use crate::{Error, Warping};
 
 /// Batches of like candidates die sooner. From this length on that repays sorting them, unless it
 /// would mix lengths (benchmark `search`).
@@ -17,33 +17,6 @@ const SHORTEST_WORTH_SORTING: usize = 200;
 
 /// A distance in single precision for each lane.
 type Estimates = [f32; f32::LANES];
-
-/// A query and what has been found for it so far.
-pub(super) struct Query<'a> {
-    pub series: Series<'a>,
-    /// The series in single precision.
-    values: Vec<f32>,
-    envelope: Envelope,
-    pub warping: Warping,
-    pub shortlist: Shortlist,
-    /// The query's own slot, when it is left out of the training set.
-    pub left_out: Option<usize>,
-}
-
-impl<'a> Query<'a> {
-    pub fn new(screen: &Screen, series: Series<'a>, k: usize, warping: Warping) -> Self {
-        let (values, margin) = screen.convert_query(series);
-        let envelope = Envelope::new(&values, series.n_channels());
-        Self {
-            series,
-            values,
-            envelope,
-            warping,
-            shortlist: Shortlist::new(k, margin),
-            left_out: None,
-        }
-    }
-}
 
 /// A candidate that its lower bound has not ruled out.
 #[derive(Debug, Clone, Copy)]
@@ -53,30 +26,21 @@ struct Hopeful {
     guess: f32,
 }
 
-/// One thread's means of searching.
-pub(super) struct Searcher<'a> {
-    screen: &'a Screen,
-    training: Collection<'a>,
+/// One thread's scratch space for screening.
+pub(super) struct Screener<'a> {
+    store: &'a Store,
     job: &'a Job<'a>,
     hopefuls: Vec<Hopeful>,
-    rough_batch: Batch<f32>,
-    rough_kernel: LaneDtw<f32>,
-    exact_batch: Batch,
-    exact_kernel: LaneDtw,
+    batch: Batch<f32>,
+    kernel: LaneDtw<f32>,
+    /// For each channel, a lower bound on the distances of the channels after it.
+    later_bounds: Vec<Lanes<f32>>,
 }
 
-impl<'a> Searcher<'a> {
-    pub fn new(screen: &'a Screen, training: Collection<'a>, job: &'a Job<'a>) -> Self {
-        Self {
-            screen,
-            training,
-            job,
-            hopefuls: Vec::new(),
-            rough_batch: Batch::default(),
-            rough_kernel: LaneDtw::default(),
-            exact_batch: Batch::default(),
-            exact_kernel: LaneDtw::default(),
-        }
+impl<'a> Screener<'a> {
+    pub fn new(store: &'a Store, job: &'a Job<'a>) -> Self {
+        let (hopefuls, batch, kernel, later_bounds) = Default::default();
+        Self { store, job, hopefuls, batch, kernel, later_bounds }
     }
 
     /// Offers the series of these stored batches to the query's shortlist.
@@ -88,9 +52,9 @@ impl<'a> Searcher<'a> {
         self.job.checkpoint()?;
         let mut hopefuls = std::mem::take(&mut self.hopefuls);
         hopefuls.clear();
-        dispatch!(simd => find_hopefuls(simd, self.screen, query, batches, &mut hopefuls));
+        dispatch!(simd => find_hopefuls(simd, self.store, query, batches, &mut hopefuls));
         let n_rows = query.series.n_timepoints();
-        let has_one_length = (self.screen.shortest, self.screen.longest) == (n_rows, n_rows);
+        let has_one_length = (self.store.shortest, self.store.longest) == (n_rows, n_rows);
         if !query.shortlist.has_cutoff() {
             let count = query.shortlist.k().next_multiple_of(f32::LANES);
             let promising = take_most_promising(&mut hopefuls, count);
@@ -125,35 +89,34 @@ impl<'a> Searcher<'a> {
         loop {
             let admitted = waiting.by_ref().filter(|one| one.bound <= query.shortlist.cutoff());
             batch.clear();
-            batch.extend(admitted.take(f32::LANES));
+            batch.extend(admitted.map(|one| one.slot).take(f32::LANES));
             if batch.is_empty() {
                 return Ok(());
             }
             let estimates = self.estimate(query, &batch)?;
-            for (&Hopeful { slot, .. }, estimate) in batch.iter().zip(estimates) {
+            for (&slot, estimate) in batch.iter().zip(estimates) {
                 query.shortlist.offer(Finalist { slot, estimate });
             }
         }
     }
 
     /// DTW in single precision for 1 to 16 candidates. Past the cutoff it may be too large.
-    fn estimate(&mut self, query: &mut Query<'_>, batch: &[Hopeful]) -> Result<Estimates, Error> {
+    fn estimate(&mut self, query: &mut Query<'_>, slots: &[usize]) -> Result<Estimates, Error> {
         if query.shortlist.margin().is_none() {
             return Ok([0.0; f32::LANES]);
         }
-        self.screen.gather(batch.iter().map(|hopeful| hopeful.slot), &mut self.rough_batch);
+        self.store.gather(slots.iter().copied(), &mut self.batch);
         if query.warping.independent && query.series.n_channels() > 1 {
-            let bounds = std::array::from_fn(|lane| batch.get(lane).map_or(0.0, |one| one.bound));
-            return dispatch!(simd => self.estimate_by_channel(simd, query, bounds));
+            return dispatch!(simd => self.estimate_by_channel(simd, query));
         }
         let comparison = Comparison {
             query: &query.values,
-            batch: &self.rough_batch,
+            batch: &self.batch,
             channels: 0..query.series.n_channels(),
             band: query.warping.band,
             limit: query.shortlist.cutoff().powi(2).min(f32::MAX).in_every_lane(),
         };
-        Ok(self.rough_kernel.totals(&comparison, self.job)?.0.map(f32::sqrt))
+        Ok(self.kernel.totals(&comparison, self.job)?.0.map(f32::sqrt))
     }
 
     /// Independent warping. Each channel gets the room that the cutoff leaves, after the distances
@@ -163,16 +126,21 @@ impl<'a> Searcher<'a> {
         &mut self,
         simd: S,
         query: &mut Query<'_>,
-        bounds: Estimates,
     ) -> Result<Estimates, Error> {
-        let (batch, band) = (&self.rough_batch, query.warping.band);
+        let (batch, band) = (&self.batch, query.warping.band);
         let zero = f32x16::splat(simd, 0.0);
-        let (mut before, mut after) = (zero, f32x16::load_array(simd, bounds));
-        let n_channels = batch.n_channels();
+        let (mut before, mut after) = (zero, zero);
+        self.later_bounds.resize(batch.n_channels(), Lanes::of(zero));
+        for channel in (1..batch.n_channels()).rev() {
+            after += query
+                .envelope
+                .outlook_of_part(simd, batch, band, channel, batch.n_channels())
+                .bound;
+            self.later_bounds[channel - 1] = Lanes::of(after);
+        }
         for (channel, values) in query.values.chunks(query.series.n_timepoints()).enumerate() {
-            let own = query.envelope.outlook_of_part(simd, batch, band, channel, n_channels);
-            after = (after - own.bound).max(zero);
-            let room = zero + query.shortlist.cutoff() - before - after;
+            let room =
+                zero + query.shortlist.cutoff() - before - self.later_bounds[channel].load(simd);
             if room.simd_lt(zero).all_true() {
                 return Ok([f32::INFINITY; f32::LANES]);
             }
@@ -180,67 +148,22 @@ impl<'a> Searcher<'a> {
             let limit = Lanes::of((room * room.abs()).min(f32::MAX));
             let channels = channel..channel + 1;
             let comparison = Comparison { query: values, batch, channels, band, limit };
-            before += self.rough_kernel.totals(&comparison, self.job)?.load(simd).sqrt();
+            before += self.kernel.totals(&comparison, self.job)?.load(simd).sqrt();
         }
         Ok(before.to_array())
-    }
-
-    /// Adds the query's finalists to `nearest` with their exact distances, and keeps the best `k`.
-    pub fn confirm(&mut self, query: &Query<'_>, nearest: &mut Vec<Neighbor>) -> Result<(), Error> {
-        let mut finalists: Vec<Finalist> = query.shortlist.finalists().collect();
-        finalists.sort_unstable_by_key(|finalist| finalist.slot);
-        for finalists in finalists.chunks(f64::LANES) {
-            let cases = finalists.iter().map(|finalist| self.screen.cases[finalist.slot]);
-            self.exact_batch.refill(cases.clone().map(|case| self.training.series(case)));
-            let mut ceilings = [f64::INFINITY; f64::LANES];
-            if let Some(margin) = query.shortlist.margin() {
-                for (ceiling, finalist) in ceilings.iter_mut().zip(finalists) {
-                    *ceiling = margin.ceiling(finalist.estimate);
-                }
-            }
-            let distances = self.exact_kernel.distances_at_most(
-                ceilings,
-                query.series,
-                &self.exact_batch,
-                query.warping,
-                self.job,
-            )?;
-            nearest
-                .extend(cases.zip(distances).map(|(case, distance)| Neighbor { case, distance }));
-        }
-        keep_nearest(nearest, query.shortlist.k());
-        Ok(())
-    }
-
-    /// The query's `k` nearest. If the estimates settle who they are and `with_distances` is
-    /// false, their distances are left as NaN.
-    pub fn conclude(
-        &mut self,
-        query: &Query<'_>,
-        with_distances: bool,
-        nearest: &mut Vec<Neighbor>,
-    ) -> Result<(), Error> {
-        let finalists = query.shortlist.finalists();
-        if with_distances || !nearest.is_empty() || finalists.clone().count() > query.shortlist.k()
-        {
-            return self.confirm(query, nearest);
-        }
-        let cases = finalists.map(|finalist| self.screen.cases[finalist.slot]);
-        nearest.extend(cases.map(|case| Neighbor { case, distance: f64::NAN }));
-        Ok(())
     }
 }
 
 #[inline(always)]
 fn find_hopefuls<S: Simd>(
     simd: S,
-    screen: &Screen,
+    store: &Store,
     query: &mut Query<'_>,
     batches: &[usize],
     hopefuls: &mut Vec<Hopeful>,
 ) {
     for &index in batches {
-        let batch = &screen.batches[index];
+        let batch = &store.batches[index];
         let Outlook { bound, guess } = match query.shortlist.margin() {
             Some(_) => query.envelope.outlook(simd, batch, query.warping),
             None => Outlook { bound: f32x16::splat(simd, 0.0), guess: f32x16::splat(simd, 0.0) },

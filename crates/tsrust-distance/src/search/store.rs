@@ -26,7 +26,7 @@ const BATCHES_PER_TASK: usize = 64;
 
 /// The training series in single precision. A *slot* is a position in their order of length.
 #[derive(Debug)]
-pub(super) struct Screen {
+pub(super) struct Store {
     /// The case in each slot.
     pub cases: Vec<usize>,
     /// Consecutive slots side by side, for the lower bounds.
@@ -41,7 +41,7 @@ pub(super) struct Screen {
     centres: Vec<f64>,
 }
 
-impl Screen {
+impl Store {
     /// Converts a collection of at least one series.
     pub fn new(training: Collection<'_>, job: &Job<'_>) -> Result<Self, Error> {
         let (n_cases, n_channels) = (training.n_cases(), training.n_channels());
@@ -61,17 +61,23 @@ impl Screen {
             starts.push(starts[starts.len() - 1] + (length * n_channels).div_ceil(4));
         }
         let (quads, batches) = (Vec::new(), Vec::new());
-        let mut screen =
+        let mut store =
             Self { cases, batches, shortest, longest, quads, starts, lengths, factor, centres };
-        screen.quads = screen.convert_all(training, job)?;
-        screen.batches = screen.batch_all(job)?;
-        Ok(screen)
+        store.quads = store.convert_all(training, job)?;
+        store.batches = store.batch_all(job)?;
+        Ok(store)
+    }
+
+    /// Checks the shape of `training`. Its values would take too long.
+    pub fn check_is_copy_of(&self, training: Collection<'_>) -> Result<(), Error> {
+        let shape = (training.n_cases(), training.n_channels());
+        (shape == (self.cases.len(), self.centres.len())).then_some(()).ok_or(Error::NotIndexed)
     }
 
     fn convert_all(&self, training: Collection<'_>, job: &Job<'_>) -> Result<Vec<Quad>, Error> {
         let mut quads = vec![[f32::INFINITY; 4]; self.starts[self.cases.len()]];
         for (slot, &case) in self.cases.iter().enumerate() {
-            if slot % (BATCHES_PER_TASK * f32::LANES) == 0 {
+            if slot % f32::LANES == 0 {
                 job.checkpoint()?;
             }
             let row = quads[self.starts[slot]..].as_flattened_mut();
@@ -88,6 +94,7 @@ impl Screen {
         let mut batches = vec![Batch::default(); self.cases.len().div_ceil(f32::LANES)];
         let fill = |(): &mut (), (task, batches): (usize, &mut [Batch<f32>])| {
             for (index, batch) in (task * BATCHES_PER_TASK..).zip(batches) {
+                job.checkpoint()?;
                 self.gather((index * f32::LANES..self.cases.len()).take(f32::LANES), batch);
             }
             Ok::<_, Error>(())

@@ -1,0 +1,90 @@
+//! The second stage of a search: exact distances for the finalists.
+
+use tsrust_core::{Collection, Job};
+
+use super::query::Query;
+use super::shortlist::Finalist;
+use super::store::Store;
+use super::{Neighbor, keep_nearest};
+use crate::Error;
+use crate::batch::{Batch, Float};
+use crate::lanes::LaneDtw;
+use crate::pair::PairDtw;
+
+/// The most finalists that are quicker one by one than in lanes (benchmark `search`).
+const MOST_PAIRS: usize = 4;
+/// The same when their estimates let the lane kernel prune.
+const MOST_PAIRS_IF_SCREENED: usize = 1;
+
+/// One thread's scratch space for exact distances.
+pub(super) struct Judge<'a> {
+    store: &'a Store,
+    training: Collection<'a>,
+    job: &'a Job<'a>,
+    batch: Batch,
+    lanes: LaneDtw,
+    pair: PairDtw,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(store: &'a Store, training: Collection<'a>, job: &'a Job<'a>) -> Self {
+        let (batch, lanes, pair) = Default::default();
+        Self { store, training, job, batch, lanes, pair }
+    }
+
+    /// Completes the query's `k` nearest. If the estimates settle who they are and `with_distances`
+    /// is false, their distances are left as NaN.
+    pub fn conclude(
+        &mut self,
+        query: &Query<'_>,
+        with_distances: bool,
+        nearest: &mut Vec<Neighbor>,
+    ) -> Result<(), Error> {
+        let finalists = query.shortlist.finalists();
+        let is_settled = nearest.is_empty() && finalists.clone().count() <= query.shortlist.k();
+        if with_distances || !is_settled {
+            return self.confirm(query, nearest);
+        }
+        let cases = finalists.map(|finalist| self.store.cases[finalist.slot]);
+        nearest.extend(cases.map(|case| Neighbor { case, distance: f64::NAN }));
+        Ok(())
+    }
+
+    /// Adds the query's finalists to `nearest` with their exact distances, and keeps the best `k`.
+    pub fn confirm(&mut self, query: &Query<'_>, nearest: &mut Vec<Neighbor>) -> Result<(), Error> {
+        let mut finalists: Vec<Finalist> = query.shortlist.finalists().collect();
+        // Slots are in order of length.
+        finalists.sort_unstable_by_key(|finalist| finalist.slot);
+        for finalists in finalists.chunks(f64::LANES) {
+            self.job.checkpoint()?;
+            for (finalist, distance) in finalists.iter().zip(self.distances(query, finalists)?) {
+                nearest.push(Neighbor { case: self.store.cases[finalist.slot], distance });
+            }
+        }
+        keep_nearest(nearest, query.shortlist.k());
+        Ok(())
+    }
+
+    fn distances(
+        &mut self,
+        query: &Query<'_>,
+        finalists: &[Finalist],
+    ) -> Result<[f64; f64::LANES], Error> {
+        let &Query { series, warping, ref shortlist, .. } = query;
+        let others = finalists.iter().map(|one| self.training.series(self.store.cases[one.slot]));
+        if finalists.len() <= shortlist.margin().map_or(MOST_PAIRS, |_| MOST_PAIRS_IF_SCREENED) {
+            let mut distances = [0.0; f64::LANES];
+            for (distance, other) in distances.iter_mut().zip(others) {
+                *distance = self.pair.distance(series, other, warping, self.job)?;
+            }
+            return Ok(distances);
+        }
+        let ceilings =
+            std::array::from_fn(|lane| match (shortlist.margin(), finalists.get(lane)) {
+                (Some(margin), Some(finalist)) => margin.ceiling(finalist.estimate),
+                _ => f64::INFINITY,
+            });
+        self.batch.refill(others);
+        self.lanes.distances_at_most(ceilings, series, &self.batch, warping, self.job)
+    }
+}
