@@ -14,7 +14,8 @@ use crate::view::Views;
 use crate::{Error, Layout, Plan, Tree};
 
 /// Large batches keep the lanes full in deep nodes; small ones keep the views in the cache.
-/// A batch has about this many values in its views. Chosen with the `forest` benchmark.
+/// A batch has about this many values in its views. Timings of `predict`, at 250 and 2,000 points,
+/// were flat from 2^17 to 2^20.
 const VALUES_PER_BATCH: usize = 1 << 19;
 const CASES_PER_BATCH: std::ops::RangeInclusive<usize> = 32..=8192;
 
@@ -95,8 +96,10 @@ impl Forest {
 
     /// One batch, or as many for each thread.
     fn batch_size(&self, n_cases: usize, n_threads: usize) -> usize {
-        let most = (VALUES_PER_BATCH / self.layout.values_per_case())
-            .clamp(*CASES_PER_BATCH.start(), *CASES_PER_BATCH.end());
+        // Leaves are small, and count only in a forest of very many trees.
+        let per_case = self.layout.values_per_case().saturating_add(self.members.len() / 8);
+        let most =
+            (VALUES_PER_BATCH / per_case).clamp(*CASES_PER_BATCH.start(), *CASES_PER_BATCH.end());
         match n_cases.div_ceil(most) {
             1 => n_cases,
             n_batches => n_cases.div_ceil(n_batches.next_multiple_of(n_threads)),

@@ -11,7 +11,7 @@ use crate::view::Views;
 use crate::{Attribute, Error, Layout};
 
 /// Cases are measured in runs of about this many values, which stay in the second-level cache
-/// while all intervals visit them. Chosen with the `features` benchmark.
+/// while all intervals visit them. Timings of `fit` were flat from 2^12 to 2^15, then rose.
 const VALUES_PER_RUN: usize = 1 << 15;
 
 /// The points `start..end` of one channel of a view.

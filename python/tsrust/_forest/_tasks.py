@@ -163,7 +163,9 @@ class ForestRegressor(SeriesRegressor, IntervalForest):
         counts = np.bincount(cases, minlength=self.n_cases_)
         means = np.bincount(cases, values / counts[cases], minlength=self.n_cases_)
         targets = training.targets
-        return np.where(counts > 0, means, np.average(targets.values, weights=targets.weights))
+        shares = np.ones(self.n_cases_) if targets.weights is None else targets.weights
+        shares = shares / shares.max()
+        return np.where(counts > 0, means, targets.values @ (shares / shares.sum()))
 
     def _fit_targets(self, y: ArrayLike, weights: Floats | None, n_cases: int) -> Targets:
         return Targets(as_targets(y, n_cases), None, weights)

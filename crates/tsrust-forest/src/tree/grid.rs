@@ -9,7 +9,7 @@ use tsrust_core::signal::interpolate;
 
 use super::Matrix;
 use super::columns::{Cut, Entry, SortedColumns};
-use super::criterion::Criterion;
+use super::criterion::{Criterion, Summary};
 use super::grow::{NUDGE, Search};
 use crate::pace::Pace;
 
@@ -118,7 +118,7 @@ impl<C: Criterion> Grids<C> {
         Ok(best.cut)
     }
 
-    fn open_part(&mut self, entries: &[Entry]) -> super::criterion::Summary {
+    fn open_part(&mut self, entries: &[Entry]) -> Summary {
         self.part.clear();
         self.part.extend(entries.iter().map(|entry| entry.case));
         self.of_part.open(&self.part)
