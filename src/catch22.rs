@@ -50,10 +50,11 @@ pub mod catch22 {
         mask_nans: bool,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let transform = Transform { features: &features_at(positions)?, mask_nans };
-        let values = arrays::series(&x, "X")?.values();
-        let offsets = [0, values.len()];
-        let series = Collection::with_any_values(values, &offsets, 1).map_err(to_python)?;
-        let mut row = vec![0.0; positions.len()];
+        let x = arrays::series(&x, "X")?;
+        let offsets = [0, x.n_timepoints()];
+        let series =
+            Collection::with_any_values(x.values(), &offsets, x.n_channels()).map_err(to_python)?;
+        let mut row = vec![0.0; x.n_channels() * positions.len()];
         Run::SERIAL.detached(py, |job| transform.write(series, &mut row, job))?;
         Ok(row.into_pyarray(py))
     }

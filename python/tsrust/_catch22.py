@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from tsrust._collection import Collection
 from tsrust._input import as_collection, as_series
@@ -21,6 +21,7 @@ Source: TypeAlias = Collection | NDArray[Any]
 _NAMES = tuple(native.short_names())
 # 8 MB as float64: enough work for a thread, and little beside the array.
 _BLOCK_VALUES_PER_THREAD = 2**20
+_SMALL_CASE = 2048
 
 
 class Choice(NamedTuple):
@@ -88,12 +89,12 @@ def catch22(
     """
     positions = choose(features, catch24).positions
     mask_nans = check_bool("mask_nans", mask_nans)
-    if not _is_one_series(X):
-        source = X if is_large(X) else as_collection(X)
-        return feature_table(source, positions, mask_nans, n_jobs, verbose)
-    if n_jobs is not None:
-        count_threads(n_jobs)
-    return native.of_one(as_series(X, "X"), positions, mask_nans)
+    if _is_one_series(X):
+        return _row(X, positions, mask_nans, n_jobs)
+    if _is_small_case(X) and not verbose:
+        return _row(X[0], positions, mask_nans, n_jobs)[np.newaxis]
+    source = X if is_large(X) else as_collection(X)
+    return feature_table(source, positions, mask_nans, n_jobs, verbose)
 
 
 def choose(features: FeaturesLike, catch24: bool) -> Choice:
@@ -102,8 +103,9 @@ def choose(features: FeaturesLike, catch24: bool) -> Choice:
     if features is None:
         return _CATCH24 if catch24 else _CATCH22
     several = isinstance(features, Iterable) and not isinstance(features, str)
-    if isinstance(features, set | frozenset):
-        raise TypeError("features must be a list, because a set would leave the columns unordered.")
+    if isinstance(features, set | frozenset | Iterator):
+        # A set would leave the columns unordered, and an iterator can be read only once.
+        raise TypeError(f"features must be a list of names, not a {type(features).__name__}.")
     chosen: dict[int, str] = {}
     for name in features if several else [features]:
         if not isinstance(name, str):
@@ -119,7 +121,21 @@ def choose(features: FeaturesLike, catch24: bool) -> Choice:
     return Choice(tuple(chosen.values()), bytes(chosen))
 
 
+def _row(x: ArrayLike, positions: bytes, mask_nans: bool, n_jobs: int | None) -> Floats:
+    if n_jobs is not None:
+        count_threads(n_jobs)
+    return native.of_one(as_series(x, "X"), positions, mask_nans)
+
+
+def _is_small_case(X: CollectionLike) -> bool:
+    """Tell whether `X` is one case that would take less time than setting up a batch."""
+    is_numeric = type(X) is np.ndarray and X.dtype.kind == "f"
+    return is_numeric and X.ndim in (2, 3) and len(X) == 1 and 0 < X.size <= _SMALL_CASE
+
+
 def _is_one_series(X: CollectionLike) -> bool:
+    if type(X) is np.ndarray and X.dtype.kind != "O":
+        return X.ndim == 1
     if isinstance(X, list | tuple | range):
         return len(X) > 0 and np.isscalar(X[0])
     if len(getattr(X, "shape", ())) != 1:

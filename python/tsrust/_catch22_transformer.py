@@ -146,10 +146,22 @@ class Catch22(TransformerMixin, SeriesEstimator):
             ``channel0_``, ``channel1_`` and so on.
         """
         check_is_fitted(self, "n_channels_")
+        if input_features is not None:
+            self._check_input_features(np.asarray(input_features, dtype=object))
         names = choose(self.features, self.catch24).names
         if self.n_channels_ > 1:
             names = tuple(f"channel{i}_{name}" for i in range(self.n_channels_) for name in names)
         return np.array(names, dtype=object)
+
+    def _check_input_features(self, given: NDArray[np.object_]) -> None:
+        # The wording is scikit-learn's, which its estimator checks look for.
+        if not np.array_equal(given, getattr(self, "feature_names_in_", given)):
+            raise ValueError("input_features is not equal to feature_names_in_.")
+        if len(given) != getattr(self, "n_features_in_", len(given)):
+            raise ValueError(
+                "input_features should have length equal to number of features "
+                f"({self.n_features_in_}), got {len(given)}."
+            )
 
     def _checked_parameters(self) -> tuple[bytes, bool]:
         positions = choose(self.features, self.catch24).positions

@@ -17,3 +17,19 @@ pub(crate) fn ln<V: Vector>(x: V) -> V {
     }
     exponent * LN_2 + s * series
 }
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::f64x8;
+    use tsrust_core::dispatch;
+
+    use super::*;
+
+    #[test]
+    fn it_agrees_with_the_standard_logarithm() {
+        for x in (-3000..3000).map(|i| 1.23_f64.powi(i)).chain([FRAC_1_SQRT_2, 1.0 + 1e-9]) {
+            let found = dispatch!(simd => ln(f64x8::splat(simd, x))[0]);
+            assert!((found - x.ln()).abs() <= 1e-15 * x.ln().abs(), "ln {x} is not {found}");
+        }
+    }
+}

@@ -11,7 +11,7 @@ use crate::pairs::pair_table;
 use crate::rows::{Buffer, Rows};
 use crate::vector::{LaneSet, Mask, Vector, kernel};
 
-/// What a feature may ask for. Each needs those that its documentation names.
+/// What is kept from one feature to the next.
 #[derive(Clone, Copy)]
 pub(crate) enum Intermediate {
     Extremes,
