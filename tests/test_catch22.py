@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from reference import catch22 as reference
-from strategies import NOISY, collections, make_series
 
 import tsrust
+from reference import catch22 as reference
+from strategies import NOISY, collections, make_series
 from tsrust import catch22
 from tsrust._native import catch22 as native
 
@@ -69,14 +69,25 @@ def test_recordings_match_pycatch22(pycatch22, aeon_data):
     assert_close(catch22(X, catch24=True), peer_table(pycatch22, X[:, 0]))
 
 
+def rounding_decides(x):
+    """Tell whether exact arithmetic would tie two numbers that a feature compares."""
+    if np.ptp(x) == 0:
+        return False
+    power = np.abs(np.fft.rfft(x - x.mean(), 2 ** (len(x) - 1).bit_length())) ** 2
+    r = reference.autocorrelation(x)
+    gaps = [power.cumsum() / power.sum() - 0.5, np.diff(r)[: np.argmax(np.diff(r) > 1e-9) or None]]
+    for v in (x, np.diff(x)):
+        if np.ptp(v):
+            r = reference.autocorrelation(v)
+            gaps.append(r[: np.argmax(r < -1e-9)])
+    return np.abs(np.concatenate(gaps)).min() < 1e-12
+
+
 def test_tied_series_match_pycatch22_unless_rounding_decides(pycatch22):
-    X = batch("integers", LENGTHS)
-    found, expected = catch22(X, catch24=True), peer_table(pycatch22, X)
-    agree = np.isclose(found, expected, rtol=1e-8, atol=1e-11, equal_nan=True)
-    # These compare autocorrelations or powers that are equal in exact arithmetic.
-    delicate = np.isin(NAMES, ["acf_first_min", "whiten_timescale", "median_freq"])
-    assert agree[:, ~delicate].all()
-    assert agree[:, delicate].mean() > 0.97
+    X = batch("integers", LENGTHS, copies=8)
+    clear = [x for x in X if not rounding_decides(x)]
+    assert len(clear) > 0.85 * len(X)
+    assert_close(catch22(clear, catch24=True), peer_table(pycatch22, clear))
 
 
 def test_names_are_those_of_pycatch22(pycatch22):

@@ -8,8 +8,8 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import estimator_checks
-from strategies import make_series
 
+from strategies import make_series
 from tsrust import Catch22, catch22
 
 

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -176,4 +176,4 @@ def _source(X: CollectionLike, convert: Callable[[CollectionLike], Collection]) 
         return convert(X)
     # The first case shows the shape of them all.
     convert(X[:1])
-    return np.asanyarray(X)
+    return cast("Source", X)

@@ -116,6 +116,12 @@ impl Buffer {
         &mut V::as_rows_mut(self.values_mut())[..n_rows]
     }
 
+    /// Keeps the first `n_rows` rows.
+    #[inline(always)]
+    pub fn truncate<V: Vector>(&mut self, n_rows: usize) {
+        self.len = self.len.min(n_rows * V::WIDTH);
+    }
+
     /// Stores series of one length, one in each lane.
     #[inline(always)]
     pub fn interleave<S: Simd>(

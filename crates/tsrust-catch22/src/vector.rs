@@ -13,7 +13,7 @@ const FRACTION_BITS: u64 = (1 << 52) - 1;
 /// From here to twice this, a float's low bits count whole numbers.
 const INTEGERS: f64 = (1_u64 << 52) as f64;
 
-/// The index that a whole number from 0 to 2⁵² stands for. It is cheaper than `as`, which saturates.
+/// The index that a whole number from 0 to 2⁵² stands for. `as` would pay to saturate.
 #[inline(always)]
 pub(crate) fn index(whole: f64) -> usize {
     ((whole + INTEGERS).to_bits() & FRACTION_BITS) as usize
@@ -232,16 +232,22 @@ impl<S: Simd> Vector for f64x8<S> {
         fn load(simd: S, row: &Lanes) -> Self = Self::load_array_ref(simd, row);
         fn to_row(self) -> Lanes = *self;
         fn splat(simd: S, value: f64) -> Self = SimdBase::splat(simd, value);
-        fn mask(simd: S, lanes: LaneSet) -> mask64x8<S> = mask64x8::from_bitmask(simd, lanes.0.into());
+        fn mask(simd: S, lanes: LaneSet) -> mask64x8<S> =
+            mask64x8::from_bitmask(simd, lanes.0.into());
         fn simd(self) -> S = self.simd;
         fn repeated(self) -> Self = self;
-        fn lt(self, other: impl Operand<Self>) -> mask64x8<S> = self.simd_lt(other.to_vector(self.simd));
-        fn le(self, other: impl Operand<Self>) -> mask64x8<S> = self.simd_le(other.to_vector(self.simd));
+        fn lt(self, other: impl Operand<Self>) -> mask64x8<S> =
+            self.simd_lt(other.to_vector(self.simd));
+        fn le(self, other: impl Operand<Self>) -> mask64x8<S> =
+            self.simd_le(other.to_vector(self.simd));
         fn when(self, mask: mask64x8<S>, other: impl Operand<Self>) -> Self =
             mask.select(self, other.to_vector(self.simd));
-        fn only(self, mask: mask64x8<S>) -> Self = Self::from_bits(self.to_bits() & mask.to_vector().cast_unsigned());
-        fn min(self, other: impl Operand<Self>) -> Self = SimdBase::min(self, other.to_vector(self.simd));
-        fn max(self, other: impl Operand<Self>) -> Self = SimdBase::max(self, other.to_vector(self.simd));
+        fn only(self, mask: mask64x8<S>) -> Self =
+            Self::from_bits(self.to_bits() & mask.to_vector().cast_unsigned());
+        fn min(self, other: impl Operand<Self>) -> Self =
+            SimdBase::min(self, other.to_vector(self.simd));
+        fn max(self, other: impl Operand<Self>) -> Self =
+            SimdBase::max(self, other.to_vector(self.simd));
         fn abs(self) -> Self = SimdBase::abs(self);
         fn sqrt(self) -> Self = SimdFloat::sqrt(self);
         fn floor(self) -> Self = SimdFloat::floor(self);

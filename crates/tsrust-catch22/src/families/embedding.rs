@@ -25,7 +25,8 @@ pub(super) fn distance_fit<V: Vector>(shared: &mut Shared<'_, V>) -> V {
     let order = &mut memory.spare_order;
     order.reset(distances, lanes);
     let iqr = order.quantile(0.75, count, lanes) - order.quantile(0.25, count, lanes);
-    // The larger of Sturges' and of Freedman and Diaconis' bin counts.
+    // The larger of Sturges' and of Freedman and Diaconis' bin counts. The first is
+    // ⌈log₂ m⌉ + 1, and ⌈log₂ m⌉ is the binary exponent of 2m - 1.
     let sturges = (count * 2.0 - 1.0).split_exponent(1.0_f64.next_down()).0 + 1.0;
     let freedman = ((high - low) * (ln(count) / 3.0).map(f64::exp) / (iqr * 2.0)).ceil();
     let n_bins = sturges.max(freedman.only(iqr.gt(high * NEGLIGIBLE))).min(count);
@@ -56,7 +57,7 @@ fn distances<V: Vector>(z: Rows<'_, V>, delays: V, count: V, out: &mut Buffer) -
         (rows[t - 1], from, delayed_from) = (padded.to_row(), to, delayed_to);
     }
     let n_rows = rows.len() - 1;
-    out.reset::<V>(n_rows);
+    out.truncate::<V>(n_rows);
     (sum / count, low, high)
 }
 

@@ -1,7 +1,7 @@
 //! Fluctuation analysis: where the growth of a walk's detrended spread with the window changes.
 //!
-//! Each window's line is fitted from its own points. Running sums would be a little faster, but
-//! they cancel badly on long smooth series.
+//! Each window's line is fitted from its own points, because running sums over the whole walk
+//! cancel badly on long smooth series.
 
 use fearless_simd::f64x8;
 
