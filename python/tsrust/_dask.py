@@ -35,14 +35,16 @@ def map_on_cluster(
     # their own they are still sent only once, and the scheduler can always rebuild them.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        call = client.submit(pickle.loads, cloudpickle.dumps((function, arguments)), pure=False)
+        call = client.submit(bytes, cloudpickle.dumps((function, arguments)), pure=False)
     tasks = (joblib.delayed(_run_range)(call, start, stop) for start, stop in ranges)
     results = joblib.Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks)
     for (start, stop), result in zip(ranges, results, strict=True):
-        yield start, stop, result
+        yield start, stop, pickle.loads(result)
 
 
-def _run_range(call: Any, start: int, stop: int) -> Any:
+def _run_range(call: Any, start: int, stop: int) -> bytes:
+    """Take and return pickles, because arrays that Dask moves can arrive misaligned."""
     # With a single worker thread, joblib runs its tasks in this process and resolves nothing.
-    function, arguments = call.result() if isinstance(call, distributed.Future) else call
-    return function(start, stop, Run(n_threads=1), *arguments)
+    pickled = call.result() if isinstance(call, distributed.Future) else call
+    function, arguments = pickle.loads(pickled)
+    return cloudpickle.dumps(function(start, stop, Run(n_threads=1), *arguments))

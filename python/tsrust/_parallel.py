@@ -1,4 +1,4 @@
-"""Where batch work runs: on this machine's threads, or on the Dask cluster that joblib points to."""
+"""Where batch work runs: on this machine's threads, or on a Dask cluster chosen through joblib."""
 
 import os
 import sys

@@ -1,0 +1,30 @@
+"""Archive data sets for the benchmarks: from a folder, or those that aeon installs.
+
+A folder holds sets/NAME.npz, with X_train, y_train, X_test and y_test. Series of unequal length
+are padded, and lengths_train and lengths_test give their lengths.
+"""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from tsrust.datasets import read_series
+
+
+def load_set(name, folder=None):
+    """Return X_train, y_train, X_test, y_test, or raise FileNotFoundError."""
+    if folder is None:
+        installed = Path(find_spec("aeon").origin).parent / "datasets" / "data" / name
+        return *read_series(installed / f"{name}_TRAIN.ts"), *read_series(
+            installed / f"{name}_TEST.ts"
+        )
+    with np.load(folder / "sets" / f"{name}.npz") as arrays:
+        return *_split(arrays, "train"), *_split(arrays, "test")
+
+
+def _split(arrays, split):
+    X = np.ascontiguousarray(arrays[f"X_{split}"], dtype=float)
+    if f"lengths_{split}" in arrays:
+        X = [x[:, :length].copy() for x, length in zip(X, arrays[f"lengths_{split}"], strict=True)]
+    return X, arrays[f"y_{split}"]
