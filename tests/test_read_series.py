@@ -176,6 +176,8 @@ def test_options_settle_what_is_ambiguous(read):
         (TSV.replace("\t", ",", 3), "line 1: the row has no values"),
         (TSV.replace("0.25", "1,234"), "line 2: .* decimal mark"),
         (TSV.encode("utf-16"), "line 1: .* UTF-8"),
+        ('a,"1,234.5",2\n', 'line 1: "1,234.5" .* thousands'),
+        (TSV.replace("\t", ",") + "End of file\n", "line 4: the row has no values"),
         ("a;1,234;2\n", 'line 1: the mark in "1,234" could be'),
         ("a;1.234;2\n", 'line 1: the mark in "1.234" could be'),
         ("t0,t1,label\n1,2,0\n", 'line 1: the header has "label" in column 3'),

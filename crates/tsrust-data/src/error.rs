@@ -46,7 +46,7 @@ pub enum Fault {
     NoLabel,
     #[error("the label {label:?} is not among those that the header declares")]
     UndeclaredLabel { label: String },
-    #[error("the row has no values")]
+    #[error("the row has no values, or another separator than the rest")]
     NoValues,
     #[error("the row has {found} {what}, but {expected} were expected from {basis}")]
     WrongCount { what: &'static str, found: usize, expected: usize, basis: &'static str },

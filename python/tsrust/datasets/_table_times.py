@@ -137,7 +137,7 @@ def _read_times(
     if time_format is None and cells.str.fullmatch(_PLAIN_NUMBER).any():
         return columns.numbers([name])[0]
     readings = _read_clock(cells, time_format)
-    best: NDArray[Any] = min(readings, key=lambda times: np.isnan(times).sum())
+    best = min(readings, key=lambda times: np.isnan(times).sum())
     if (unread := np.isnan(best) & (cells != "").to_numpy(bool)).any():
         row = int(unread.argmax())
         fault = f"{cells.iloc[row]!r} is not a time, or is not written like the others"
@@ -156,7 +156,7 @@ def _read_times(
                 f"the date {cells.iloc[row]!r} is ambiguous, with day or month first; pass "
                 'time_format, such as "%d/%m/%Y %H:%M" or "%m/%d/%Y %H:%M"',
             )
-    return best
+    return np.asarray(best)
 
 
 def _read_clock(cells: pd.Series, time_format: str | None) -> list[NDArray[Any]]:

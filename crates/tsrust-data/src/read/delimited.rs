@@ -26,7 +26,8 @@ pub fn read<'a>(
 ) -> Result<Dataset, Error> {
     let has_content = |line: &Line<'_>| line.bytes.iter().any(|byte| !b"\t;, \"".contains(byte));
     let lines: Vec<Line<'_>> = lines.filter(has_content).collect();
-    let separator = find_separator(lines.last().ok_or(Error::NoCases)?.bytes);
+    let last_row = lines.iter().rfind(|line| line.bytes.iter().any(u8::is_ascii_digit));
+    let separator = find_separator(last_row.or(lines.last()).ok_or(Error::NoCases)?.bytes);
     let rows = skip_headings(&lines, separator, options.header)?;
     refuse_notes(rows, separator)?;
     let decimal = options.decimal.map_or_else(|| find_decimal(rows, separator), Ok)?;

@@ -73,8 +73,7 @@ impl Notation {
             let (value, length) = match self.plain_number(&text.as_bytes()[start..]) {
                 Some(found) => found,
                 None => {
-                    let field =
-                        text[start..].split(char::from(self.separator)).next().unwrap_or("");
+                    let field = self.first_field(&text[start..]);
                     (self.number(field)?, field.len())
                 }
             };
@@ -82,6 +81,14 @@ impl Notation {
             start += length + 1;
         }
         Ok(())
+    }
+
+    /// The text up to the first separator that is not in quotes.
+    fn first_field(self, text: &str) -> &str {
+        let closing_quote = text.strip_prefix('"').and_then(|inner| inner.find('"')).unwrap_or(0);
+        let mut rest = text.bytes().skip(closing_quote);
+        let length = rest.position(|byte| byte == self.separator);
+        length.map_or(text, |length| &text[..closing_quote + length])
     }
 
     /// The usual case, in one pass: a number that reaches to the separator. Also gives its length.
