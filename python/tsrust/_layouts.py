@@ -106,16 +106,20 @@ def _channels_first(X: CollectionLike, channels_last: bool) -> Collection:
 
 
 def _unpadded_lengths(series: Collection) -> Indices:
-    lengths = series.lengths
-    # Only a case whose very last value is NaN can be padded.
-    ends = series.values[series.offsets[1:] * series.n_channels - 1]
-    for case in np.flatnonzero(np.isnan(ends)).tolist():
-        start, stop = series.offsets[case : case + 2] * series.n_channels
-        is_gap = np.isnan(series.values[start:stop]).reshape(series.n_channels, -1).all(axis=0)
-        if is_gap.all():
-            raise ValueError(f"X[{case}] has only NaN, so it is empty without its padding.")
-        lengths[case] -= np.flip(is_gap).argmin()
+    if not np.isnan(series.values[series.offsets[1:] * series.n_channels - 1]).any():
+        return series.lengths
+    cases = replace(series, layout="3d").unpack()
+    blocks = [case[None] for case in cases] if isinstance(cases, list) else [cases]
+    lengths = np.concatenate([_last_known(block) for block in blocks]) + 1
+    if not lengths.all():
+        raise ValueError(f"X[{lengths.argmin()}] has only NaN, so it is empty without its padding.")
     return lengths
+
+
+def _last_known(block: Floats) -> Indices:
+    """Return the last time point at which each case has a value in any channel, or -1."""
+    known = np.logical_not(np.isnan(block).all(axis=1))
+    return np.where(known.any(axis=1), block.shape[2] - 1 - known[:, ::-1].argmax(axis=1), -1)
 
 
 def _cut(series: Collection, lengths: Indices) -> Floats | list[Floats]:

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::signal::{self, Periodogram};
-use tsrust_core::{Collection, Job};
+use tsrust_core::{Collection, Job, dispatch};
 
 use crate::Error;
 use crate::scale::{Scaling, extremes};
@@ -113,17 +113,22 @@ impl Transform {
                     job.checkpoint()?;
                 }
                 self.apply_to_channel(channel, values, out, scratch, job)?;
-                // No early exit, so that the check vectorises.
-                if !out.iter().fold(true, |finite, value| finite & value.is_finite()) {
-                    return Err(match self {
-                        Self::FillGaps => Error::NothingKnown { case, channel },
-                        _ => Error::Overflow { case },
-                    });
-                }
+                self.check_result(out, case, channel)?;
             }
         }
         job.advance(cases.len());
         Ok(())
+    }
+
+    fn check_result(&self, out: &[f64], case: usize, channel: usize) -> Result<(), Error> {
+        match self {
+            Self::FillGaps if out[0].is_nan() => Err(Error::NothingKnown { case, channel }),
+            // These cannot leave the range of a double.
+            Self::FillGaps | Self::Standardize | Self::Resample(_) => Ok(()),
+            // No early exit, so that the check vectorises.
+            _ if dispatch!(_ => out.iter().fold(true, |all, v| all & v.is_finite())) => Ok(()),
+            _ => Err(Error::Overflow { case }),
+        }
     }
 
     fn apply_to_channel(

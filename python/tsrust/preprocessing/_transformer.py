@@ -14,7 +14,7 @@ from tsrust._parallel import count_threads, local_run
 from tsrust._typing import CollectionLike, Floats
 
 
-class SeriesTransformer(TransformerMixin, SeriesEstimator):
+class SeriesTransformer(TransformerMixin, SeriesEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """A transformer whose output is a collection of series."""
 
     _takes_nan: ClassVar[bool] = False
