@@ -46,9 +46,7 @@ RELATIONAL = r"""% Two channels.
 TWO_CHANNELS = [[[1.5, nan, -3], [4, 5, 600]], [[0.25, 2], [7, 8]], [[9], [10]]]
 
 TSV = "Up\t1.5\tNaN\t-3\nUP\t0.25\t2\tNaN\n007\t9\tNaN\tNaN\n"
-ARFF_TIMES = (
-    "@RELATION moves\n@ATTRIBUTE t1 NUMERIC\n@attribute 't2' real\n@attribute t3 numeric\n"
-)
+ARFF_TIMES = "@RELATION moves\n@ATTRIBUTE t1 NUMERIC\n@attribute 't2' real\n@attribute t3 numeric\n"
 ARFF = ARFF_TIMES + "@attribute class {Up,UP,007}\n@data\n1.5,?,-3,Up\n0.25,2,?,UP\n9,?,?,'007'\n"
 ONE_CHANNEL = [[[1.5, nan, -3]], [[0.25, 2]], [[9]]]
 

@@ -1,4 +1,4 @@
-//! The UCR archive's layout: a label and then the values, between tabs, semicolons, commas or spaces.
+//! The UCR archive's layout: a label, then values, between tabs, semicolons, commas or spaces.
 //!
 //! Nothing in such a file declares its form, so each guess either has one answer or is refused.
 
@@ -111,46 +111,39 @@ fn is_words(cells: &[Cow<'_, str>]) -> bool {
 
 /// Column numbers, or the times of the columns under a word when the labels are numbers.
 fn could_be_header(cells: &[Cow<'_, str>], later: &[Line<'_>], separator: char) -> bool {
-    let counts_from = |first: usize, cells: &[Cow<'_, str>]| {
-        cells.iter().zip(first..).all(|(cell, count)| cell.parse() == Ok(count))
-    };
-    let has_numeric_label = |line: &Line<'_>| {
-        let label = line.parse(|text| first_field(text, separator, Quoting::Csv));
-        label.is_ok_and(|(label, _)| is_value(&label))
+    let counts_up = |cells: &[Cow<'_, str>]| {
+        cells.iter().enumerate().all(|(count, cell)| cell.parse() == Ok(count))
     };
     if cells.len() < SUSPICIOUS_COUNT || later.is_empty() {
         return false;
     }
-    match is_value(&cells[0]) {
-        true => counts_from(0, cells),
-        false => {
-            counts_from(0, &cells[1..]) || (later.len() > 2 && later.iter().all(has_numeric_label))
-        }
+    if is_value(&cells[0]) {
+        return counts_up(cells);
     }
+    counts_up(&cells[1..])
+        || (later.len() > 2 && later.iter().all(|&row| is_value(&label_of(row, separator))))
 }
 
 /// Refuses a `name,number` line above longer rows, and a row of totals below them.
 fn refuse_notes(rows: &[Line<'_>], separator: char) -> Result<(), Error> {
-    let [first, .., last] = rows else { return Ok(()) };
-    let filled_cells = |row: &Line<'_>| {
-        let cells = row.parse(|text| fields(text, separator, Quoting::Csv))?;
-        let label = excerpt(&cells[0]);
-        Ok::<_, Error>((label, cells.iter().filter(|cell| !cell.is_empty()).count()))
+    let &[first, .., last] = rows else { return Ok(()) };
+    let n_filled = |row: Line<'_>| {
+        let cells = row.parse(|text| fields(text, separator, Quoting::Csv)).unwrap_or_default();
+        cells.iter().filter(|cell| !cell.is_empty()).count()
     };
-    let ((first_label, n_first), (last_label, n_last)) =
-        (filled_cells(first)?, filled_cells(last)?);
-    let n_labelled = |label: &str| {
-        let start = |row: &&Line<'_>| {
-            row.parse(|text| first_field(text, separator, Quoting::Csv))
-                .is_ok_and(|(own, _)| own == label)
-        };
-        rows.iter().filter(start).count()
-    };
-    if n_first == 2 && n_last > 2 && !is_value(&first_label) && n_labelled(&first_label) <= 1 {
-        return Err(Fault::NotACase { label: first_label }.at(first.number));
-    }
-    if last_label.eq_ignore_ascii_case("total") && n_labelled(&last_label) == 1 {
-        return Err(Fault::NotACase { label: last_label }.at(last.number));
+    let is_note = !is_value(&label_of(first, separator)) && n_filled(first) == 2;
+    let is_total = label_of(last, separator).eq_ignore_ascii_case("total");
+    for (row, is_suspect) in [(first, is_note && n_filled(last) > 2), (last, is_total)] {
+        let label = label_of(row, separator);
+        let namesakes = rows.iter().filter(|&&other| label_of(other, separator) == label);
+        if is_suspect && namesakes.count() == 1 {
+            return Err(Fault::NotACase { label: excerpt(&label) }.at(row.number));
+        }
     }
     Ok(())
+}
+
+/// Empty if the row is damaged, which is reported when it is read.
+fn label_of(row: Line<'_>, separator: char) -> Cow<'_, str> {
+    row.parse(|text| first_field(text, separator, Quoting::Csv)).unwrap_or_default().0
 }
