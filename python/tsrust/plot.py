@@ -337,7 +337,7 @@ def _legend(ax: Axes, entries: dict[str, Any], side: str = "upper") -> None:
         # matplotlib would read "$" as mathematics, and may hide a name that starts with "_".
         [""] * len(names),
         title=f"{len(names)} of {len(entries)}" if len(names) < len(entries) else None,
-        loc=f"{side} left",
+        loc="upper left" if side == "upper" else "lower left",
         bbox_to_anchor=(1, 1 if side == "upper" else 0),
         ncols=1 + (len(names) > 10),
         fontsize="small",

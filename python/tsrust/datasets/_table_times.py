@@ -132,10 +132,10 @@ def _read_times(
         return np.asarray(column.to_numpy("timedelta64[ns]"))
     if time_format is None and is_numeric(column):
         is_whole = column.dtype.kind in "iu" and not column.hasnans
-        return np.asarray(column.to_numpy()) if is_whole else columns.numbers([name])[0]
+        return np.asarray(column.to_numpy() if is_whole else columns.numbers([name])[0])
     cells = as_text(column).str.strip()
     if time_format is None and cells.str.fullmatch(_PLAIN_NUMBER).any():
-        return columns.numbers([name])[0]
+        return columns.numbers([name]).ravel()
     readings = _read_clock(cells, time_format)
     best = min(readings, key=lambda times: np.isnan(times).sum())
     if (unread := np.isnan(best) & (cells != "").to_numpy(bool)).any():
