@@ -15,7 +15,7 @@ fn noise(n_cases: usize, n_channels: usize, n_timepoints: usize) -> CollectionBu
 fn pairs(criterion: &mut Criterion) {
     let job = &Job::new(1);
     for (n_channels, length, radius) in
-        [(1, 100, 100), (1, 2000, 2000), (12, 500, 500), (1, 50_000, 10)]
+        [(1, 100, 100), (1, 2000, 2000), (12, 500, 500), (1, 50_000, 4), (1, 50_000, 5)]
     {
         let series = noise(2, n_channels, length);
         let (x, y) = (series.view().series(0), series.view().series(1));

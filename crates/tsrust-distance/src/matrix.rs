@@ -28,15 +28,14 @@ const CELLS_PER_TILE: (f64, f64) = (4e5, 1e8);
 const CELLS_PER_PAIR: f64 = 100.0;
 /// The columns that the skew of the single-pair kernels adds to each row (benchmark `pairwise`).
 const SKEW: usize = 32;
+/// The time of a cell in the single-pair kernels over that in the lanes (benchmark `pairwise`).
+const PAIR_SLOWDOWN: f64 = 1.5;
 
 /// A symmetric function of two series, with a kernel for lanes and one for a single pair.
 pub(crate) trait Measure: Sync {
     /// The series of one side of the matrix, with whatever is known about each.
     type Side<'a>: Copy + Sync;
     type Scratch: Default;
-
-    /// The time of a cell in the single-pair kernel over that in the lanes (benchmark `pairwise`).
-    const PAIR_SLOWDOWN: f64;
 
     fn series<'a>(side: Self::Side<'a>) -> Collection<'a>;
 
@@ -97,8 +96,6 @@ pub fn dtw_matrix(
 impl Measure for Warping {
     type Side<'a> = Collection<'a>;
     type Scratch = (PairDtw, LaneDtw);
-
-    const PAIR_SLOWDOWN: f64 = 1.3;
 
     fn series<'a>(side: Self::Side<'a>) -> Collection<'a> {
         side
@@ -288,7 +285,7 @@ impl<M: Measure> Matrix<'_, '_, M> {
     /// Whether all lanes together are quicker than `n_pairs` single pairs.
     fn lanes_pay(&self, n_rows: usize, first_place: usize, n_pairs: usize) -> bool {
         let width = self.width(n_rows, self.candidates.length(first_place));
-        (n_pairs * (width + SKEW)) as f64 * M::PAIR_SLOWDOWN > (LANES * width) as f64
+        (n_pairs * (width + SKEW)) as f64 * PAIR_SLOWDOWN > (LANES * width) as f64
     }
 
     /// The most cells that are computed in one row.

@@ -2,6 +2,7 @@
 //!
 //! Memory is linear in the length, and time is in proportion to the area of the band.
 
+mod narrow;
 mod path;
 
 use fearless_simd::prelude::*;
@@ -73,6 +74,9 @@ impl PairDtw {
         // The scratch space is as long as the columns.
         let (x, y) = if x.n_timepoints() < y.n_timepoints() { (y, x) } else { (x, y) };
         let block = Block::whole(x, y, band.diagonals(x.n_timepoints(), y.n_timepoints()));
+        if block.band.below + block.band.above < narrow::MAX_DIAGONALS {
+            return narrow::total(x, y, block.band, job);
+        }
         self.stripes.start::<Dtw>(y);
         sweep(&mut self.stripes, &mut Dtw, x, &block, job)
     }
