@@ -53,6 +53,7 @@ pub(crate) trait Recurrence<const PARTS: usize> {
     /// A cell that no path reaches.
     const OUTSIDE: [f64; PARTS];
 
+    /// The cells that follow from these predecessors.
     fn cell<S: Simd, V: SimdFloat<S, Element = f64>>(
         &self,
         at: Cells<V>,
@@ -232,6 +233,7 @@ impl<const PARTS: usize> Stripes<PARTS> {
         last_cell
     }
 
+    /// Takes `steps`, testing the band only if they are near its `EDGE`.
     #[inline(always)]
     fn advance<S, V, R, const VECTORS: usize, const MANY_CHANNELS: bool, const EDGE: bool>(
         &mut self,
@@ -265,12 +267,12 @@ impl<const PARTS: usize> Stripes<PARTS> {
             }
             let row = &mut row[step..step + height];
             let top = splat(simd, row[height - 1]);
-            for vector in 0..VECTORS {
+            for (vector, gap) in gaps.into_iter().enumerate() {
                 let left = front.cells[vector];
                 let up = next_lanes(left, *front.cells.get(vector + 1).unwrap_or(&top));
                 let offset = offset + (2 * vector * V::LEN) as f64;
                 let at = Cells {
-                    gap: gaps[vector],
+                    gap,
                     many_channels: MANY_CHANNELS,
                     offset,
                     padded_column: first + step + vector * V::LEN,
@@ -286,8 +288,8 @@ impl<const PARTS: usize> Stripes<PARTS> {
                 recurrence.record(cell[0].as_slice());
                 (front.cells[vector], front.above[vector]) = (cell, up);
             }
-            for part in 0..PARTS {
-                row[0][part] = front.cells[0][part][0];
+            for (stored, part) in row[0].iter_mut().zip(front.cells[0]) {
+                *stored = part[0];
             }
             offset += 1.0;
         }

@@ -1,0 +1,76 @@
+//! The matrix of DTW distances.
+
+use tsrust_core::{Collection, Job};
+
+use super::{LANES, Measure, fill};
+use crate::batch::Batch;
+use crate::lanes::LaneDtw;
+use crate::pair::PairDtw;
+use crate::{Diagonals, Error, Warping};
+
+/// Fills `out`, row after row, with the DTW distance from each series of `rows` to each of
+/// `columns`. Without `columns` they are the rows, and half the matrix is computed.
+///
+/// Progress is counted in entries of the matrix.
+///
+/// ```
+/// use tsrust_core::{CollectionBuf, Job};
+/// use tsrust_distance::{Warping, dtw_matrix};
+///
+/// let series = CollectionBuf::from_series(1, [&[1.0, 2.0, 3.0][..], &[1.0, 2.0]])?;
+/// let mut distances = [f64::NAN; 4];
+/// dtw_matrix(series.view(), None, Warping::default(), &mut distances, &Job::new(2))?;
+/// assert_eq!(distances, [0.0, 1.0, 1.0, 0.0]);
+/// # Ok::<(), tsrust_distance::Error>(())
+/// ```
+///
+/// # Errors
+/// If the channel counts differ, `out` has another size, a distance is out of range, or the job is
+/// cancelled.
+pub fn dtw_matrix(
+    rows: Collection<'_>,
+    columns: Option<Collection<'_>>,
+    warping: Warping,
+    out: &mut [f64],
+    job: &Job<'_>,
+) -> Result<(), Error> {
+    fill(&warping, rows, columns, out, job)
+}
+
+impl Measure for Warping {
+    type Side<'a> = Collection<'a>;
+    type Scratch = (PairDtw, LaneDtw);
+
+    fn series<'a>(side: Self::Side<'a>) -> Collection<'a> {
+        side
+    }
+
+    fn diagonals(&self, n_rows: usize, n_columns: usize) -> Diagonals {
+        self.band.diagonals(n_rows, n_columns)
+    }
+
+    fn of_self(&self, _: (Collection<'_>, usize)) -> Result<f64, Error> {
+        Ok(0.0)
+    }
+
+    fn of_pair(
+        &self,
+        (pair, _): &mut Self::Scratch,
+        (queries, query): (Collection<'_>, usize),
+        (candidates, candidate): (Collection<'_>, usize),
+        job: &Job<'_>,
+    ) -> Result<f64, Error> {
+        pair.distance(queries.series(query), candidates.series(candidate), *self, job)
+    }
+
+    fn of_batch(
+        &self,
+        (_, lanes): &mut Self::Scratch,
+        (queries, query): (Collection<'_>, usize),
+        _: (Collection<'_>, &[usize]),
+        batch: &Batch,
+        job: &Job<'_>,
+    ) -> Result<[f64; LANES], Error> {
+        lanes.distances(queries.series(query), batch, *self, job)
+    }
+}

@@ -1,0 +1,175 @@
+//! Matrices of a measure between series, cut into tiles for the threads.
+//!
+//! The side with more series gives the candidates, which are sorted by length and grouped into
+//! batches; the other side gives the queries. A query meets a batch in the lane kernel, or pair by
+//! pair where most lanes would idle. A measure gives the same bits either way and in either order
+//! of its arguments, so none of these choices shows in the result.
+
+mod dtw;
+mod tiles;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use tsrust_core::{Collection, Job};
+use zerocopy::{FromBytes, IntoBytes};
+
+pub use self::dtw::dtw_matrix;
+use self::tiles::{Sorted, Tiling};
+use crate::batch::{Batch, Float};
+use crate::{Diagonals, Error};
+
+pub(crate) const LANES: usize = f64::LANES;
+
+/// What a pair costs beyond its cells, in cells (benchmark `pairwise`).
+const CELLS_PER_PAIR: f64 = 100.0;
+/// The columns that the skew of the single-pair kernels adds to each row (benchmark `pairwise`).
+const SKEW: usize = 32;
+/// The time of a cell in the single-pair kernels over that in the lanes (benchmark `pairwise`).
+const PAIR_SLOWDOWN: f64 = 1.5;
+
+/// A symmetric function of two series, with a kernel for lanes and one for a single pair.
+pub(crate) trait Measure: Sync {
+    /// The series of one side of the matrix, with whatever is known about each.
+    type Side<'a>: Copy + Sync;
+    type Scratch: Default;
+
+    fn series<'a>(side: Self::Side<'a>) -> Collection<'a>;
+
+    /// The cells that are computed for series of these lengths.
+    fn diagonals(&self, n_rows: usize, n_columns: usize) -> Diagonals;
+
+    /// The value for a series and itself.
+    fn of_self(&self, case: (Self::Side<'_>, usize)) -> Result<f64, Error>;
+
+    fn of_pair(
+        &self,
+        scratch: &mut Self::Scratch,
+        query: (Self::Side<'_>, usize),
+        candidate: (Self::Side<'_>, usize),
+        job: &Job<'_>,
+    ) -> Result<f64, Error>;
+
+    /// The value for each of `candidates`, whose series `batch` holds.
+    fn of_batch(
+        &self,
+        scratch: &mut Self::Scratch,
+        query: (Self::Side<'_>, usize),
+        candidates: (Self::Side<'_>, &[usize]),
+        batch: &Batch,
+        job: &Job<'_>,
+    ) -> Result<[f64; LANES], Error>;
+}
+
+/// Does for any measure what [`dtw_matrix`] describes.
+pub(crate) fn fill<'a, M: Measure>(
+    measure: &M,
+    rows: M::Side<'a>,
+    columns: Option<M::Side<'a>>,
+    out: &mut [f64],
+    job: &Job<'_>,
+) -> Result<(), Error> {
+    let (is_symmetric, columns) = (columns.is_none(), columns.unwrap_or(rows));
+    Error::check_channels(M::series(rows).n_channels(), M::series(columns).n_channels())?;
+    let (n_rows, n_columns) = (M::series(rows).n_cases(), M::series(columns).n_cases());
+    if n_rows.checked_mul(n_columns) != Some(out.len()) {
+        return Err(Error::BadMatrixSize { n_rows, n_columns, found: out.len() });
+    }
+    if out.is_empty() {
+        return Ok(());
+    }
+    let (queries, candidates, strides) = if n_rows <= n_columns {
+        (rows, columns, (n_columns, 1))
+    } else {
+        (columns, rows, (1, n_columns))
+    };
+    // Tiles are scattered over the matrix, and atomics let them share it. Their stores are plain.
+    let out = FromBytes::mut_from_bytes(out.as_mut_bytes()).expect("floats have that layout");
+    let sides = (queries, candidates);
+    let [queries, candidates] = [queries, candidates].map(|side| Sorted::new(M::series(side)));
+    Matrix { measure, sides, queries, candidates, is_symmetric, out, strides }.fill(job)
+}
+
+struct Matrix<'a, 'b, M: Measure> {
+    measure: &'b M,
+    sides: (M::Side<'a>, M::Side<'a>),
+    queries: Sorted<'a>,
+    candidates: Sorted<'a>,
+    is_symmetric: bool,
+    out: &'b [AtomicU64],
+    /// The steps in `out` from one query to the next, and from one candidate to the next.
+    strides: (usize, usize),
+}
+
+impl<M: Measure> Matrix<'_, '_, M> {
+    fn fill(&self, job: &Job<'_>) -> Result<(), Error> {
+        let n_channels = self.queries.series.n_channels() as f64;
+        let cells = |n, m| n as f64 * self.width(n, m) as f64 * n_channels + CELLS_PER_PAIR;
+        let Tiling { batches, tiles } =
+            Tiling::new(&self.queries, &self.candidates, self.is_symmetric, job.n_threads(), cells);
+        job.for_each(tiles.into_iter(), Default::default, |(scratch, lanes), tile| {
+            batches[tile.batches].iter().try_for_each(|batch| {
+                self.fill_batch(scratch, lanes, tile.queries.clone(), batch.clone(), job)
+            })
+        })
+    }
+
+    /// Fills in the entries of some queries and one batch, which are given as places.
+    fn fill_batch(
+        &self,
+        scratch: &mut M::Scratch,
+        lanes: &mut Batch,
+        mut queries: Range<usize>,
+        batch: Range<usize>,
+        job: &Job<'_>,
+    ) -> Result<(), Error> {
+        let (side, cases) = (self.sides.1, &self.candidates.cases[batch.clone()]);
+        let (mut is_gathered, mut n_entries) = (false, 0);
+        if self.is_symmetric {
+            queries.end = queries.end.min(batch.end);
+        }
+        for place in queries {
+            let query = (self.sides.0, self.queries.cases[place]);
+            let mut wanted = 0..batch.len();
+            if self.is_symmetric && place >= batch.start {
+                self.store(query.1, query.1, self.measure.of_self(query)?);
+                (wanted.start, n_entries) = (place + 1 - batch.start, n_entries + 1);
+            }
+            n_entries += wanted.len() * if self.is_symmetric { 2 } else { 1 };
+            if self.lanes_pay(self.queries.length(place), batch.start, wanted.len()) {
+                if !std::mem::replace(&mut is_gathered, true) {
+                    lanes.refill(cases.iter().map(|&case| self.candidates.series.series(case)));
+                }
+                let values = self.measure.of_batch(scratch, query, (side, cases), lanes, job)?;
+                wanted.for_each(|lane| self.store(query.1, cases[lane], values[lane]));
+            } else {
+                for &case in &cases[wanted] {
+                    let value = self.measure.of_pair(scratch, query, (side, case), job)?;
+                    self.store(query.1, case, value);
+                }
+            }
+        }
+        job.advance(n_entries);
+        Ok(())
+    }
+
+    /// Whether all lanes together are quicker than `n_pairs` single pairs.
+    fn lanes_pay(&self, n_rows: usize, first_place: usize, n_pairs: usize) -> bool {
+        let width = self.width(n_rows, self.candidates.length(first_place));
+        (n_pairs * (width + SKEW)) as f64 * PAIR_SLOWDOWN > (LANES * width) as f64
+    }
+
+    /// The most cells that are computed in one row.
+    fn width(&self, n_rows: usize, n_columns: usize) -> usize {
+        let band = self.measure.diagonals(n_rows, n_columns).clipped(n_rows, n_columns);
+        n_columns.min(band.below + band.above + 1)
+    }
+
+    fn store(&self, query: usize, candidate: usize, value: f64) {
+        let (down, across) = self.strides;
+        self.out[query * down + candidate * across].store(value.to_bits(), Relaxed);
+        if self.is_symmetric {
+            self.out[candidate * down + query * across].store(value.to_bits(), Relaxed);
+        }
+    }
+}
