@@ -62,7 +62,7 @@ def dtw_path(
 ) -> tuple[Indices, float]:
     """Return the best warping path between two series, and its distance.
 
-    The whole matrix is never held: two series of 100,000 points take under 100 MB.
+    The whole matrix is never held: two series of 100,000 points take under 200 MB.
 
     Parameters
     ----------

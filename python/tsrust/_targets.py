@@ -68,7 +68,7 @@ def class_weights(given: object, classes: Labels, codes: Indices, weights: Float
     """Return each case's factor under the `class_weight` that was given, "balanced" or a dict."""
     if isinstance(given, str) and given == "balanced":
         totals = np.bincount(codes, weights)
-        factors = totals[totals > 0].mean() / np.where(totals > 0, totals, np.inf)
+        factors: Floats = totals[totals > 0].mean() / np.where(totals > 0, totals, np.inf)
         return factors.take(codes)
     if not isinstance(given, Mapping):
         raise ValueError(f'class_weight must be None, "balanced" or a dict, not {given!r}.')
