@@ -115,9 +115,9 @@ class TSFClassifier(_TSF, ForestClassifier):
     Examples
     --------
     >>> import tsrust
-    >>> X, y = tsrust.datasets.make_cbf(90, random_state=0)
-    >>> forest = tsrust.TSFClassifier(n_estimators=50, random_state=0).fit(X[:60], y[:60])
-    >>> forest.score(X[60:], y[60:]) > 0.9
+    >>> X, y = tsrust.datasets.make_cbf(300, random_state=0)
+    >>> forest = tsrust.TSFClassifier(n_estimators=50, random_state=0).fit(X[:100], y[:100])
+    >>> forest.score(X[100:], y[100:]) > 0.9
     True
     """
 
@@ -131,10 +131,10 @@ class TSFRegressor(_TSF, ForestRegressor):
     Examples
     --------
     >>> import tsrust
-    >>> X, _ = tsrust.datasets.make_cbf(90, random_state=0)
-    >>> y = X[..., 30:60].reshape(90, -1).mean(axis=1)
-    >>> forest = tsrust.TSFRegressor(n_estimators=50, random_state=0).fit(X[:60], y[:60])
-    >>> forest.score(X[60:], y[60:]) > 0.8
+    >>> X, _ = tsrust.datasets.make_cbf(300, random_state=0)
+    >>> y = X[..., 30:60].reshape(300, -1).mean(axis=1)
+    >>> forest = tsrust.TSFRegressor(n_estimators=50, random_state=0).fit(X[:100], y[:100])
+    >>> forest.score(X[100:], y[100:]) > 0.8
     True
     """
 
@@ -157,9 +157,9 @@ class CIFClassifier(_CIF, ForestClassifier):
     Examples
     --------
     >>> import tsrust
-    >>> X, y = tsrust.datasets.make_cbf(90, random_state=0)
-    >>> forest = tsrust.CIFClassifier(n_estimators=50, random_state=0).fit(X[:60], y[:60])
-    >>> forest.score(X[60:], y[60:]) > 0.9
+    >>> X, y = tsrust.datasets.make_cbf(300, random_state=0)
+    >>> forest = tsrust.CIFClassifier(n_estimators=50, random_state=0).fit(X[:100], y[:100])
+    >>> forest.score(X[100:], y[100:]) > 0.9
     True
     """
 
@@ -173,10 +173,10 @@ class CIFRegressor(_CIF, ForestRegressor):
     Examples
     --------
     >>> import tsrust
-    >>> X, _ = tsrust.datasets.make_cbf(90, random_state=0)
-    >>> y = X[..., 30:60].reshape(90, -1).mean(axis=1)
-    >>> forest = tsrust.CIFRegressor(n_estimators=50, random_state=0).fit(X[:60], y[:60])
-    >>> forest.score(X[60:], y[60:]) > 0.8
+    >>> X, _ = tsrust.datasets.make_cbf(300, random_state=0)
+    >>> y = X[..., 30:60].reshape(300, -1).mean(axis=1)
+    >>> forest = tsrust.CIFRegressor(n_estimators=50, random_state=0).fit(X[:100], y[:100])
+    >>> forest.score(X[100:], y[100:]) > 0.8
     True
     """
 
@@ -200,9 +200,9 @@ class DrCIFClassifier(_DrCIF, ForestClassifier):
     Examples
     --------
     >>> import tsrust
-    >>> X, y = tsrust.datasets.make_cbf(90, random_state=0)
-    >>> forest = tsrust.DrCIFClassifier(n_estimators=50, random_state=0).fit(X[:60], y[:60])
-    >>> forest.score(X[60:], y[60:]) > 0.9
+    >>> X, y = tsrust.datasets.make_cbf(300, random_state=0)
+    >>> forest = tsrust.DrCIFClassifier(n_estimators=50, random_state=0).fit(X[:100], y[:100])
+    >>> forest.score(X[100:], y[100:]) > 0.9
     True
     """
 
@@ -216,9 +216,9 @@ class DrCIFRegressor(_DrCIF, ForestRegressor):
     Examples
     --------
     >>> import tsrust
-    >>> X, _ = tsrust.datasets.make_cbf(90, random_state=0)
-    >>> y = X[..., 30:60].reshape(90, -1).mean(axis=1)
-    >>> forest = tsrust.DrCIFRegressor(n_estimators=50, random_state=0).fit(X[:60], y[:60])
-    >>> forest.score(X[60:], y[60:]) > 0.8
+    >>> X, _ = tsrust.datasets.make_cbf(300, random_state=0)
+    >>> y = X[..., 30:60].reshape(300, -1).mean(axis=1)
+    >>> forest = tsrust.DrCIFRegressor(n_estimators=50, random_state=0).fit(X[:100], y[:100])
+    >>> forest.score(X[100:], y[100:]) > 0.8
     True
     """
