@@ -1,0 +1,87 @@
+//! The DTW lane kernel and the neighbour search, on one thread.
+
+use criterion::{Criterion, Throughput, criterion_main};
+use tsrust_core::{CollectionBuf, Job, Rng};
+use tsrust_distance::batch::Batch;
+use tsrust_distance::lanes::LaneDtw;
+use tsrust_distance::search::{Index, Interest, Request, Scan};
+use tsrust_distance::{Band, Warping};
+
+/// Random walks if `memory` is 1, which bounds prune well, and noise if it is 0, which they do not.
+fn series(n_cases: usize, n_channels: usize, length: usize, memory: f64) -> CollectionBuf {
+    let mut rng = Rng::new(0, 0);
+    let one = |_| {
+        let step = |level: &mut f64, _| {
+            *level = memory * *level + rng.uniform() - 0.5;
+            Some(*level)
+        };
+        (0..n_channels * length).scan(0.0, step).collect::<Vec<_>>()
+    };
+    CollectionBuf::from_series(n_channels, (0..n_cases).map(one)).unwrap()
+}
+
+fn warping(window: f64) -> Warping {
+    Warping { band: Band::from_fraction(window).unwrap(), independent: false }
+}
+
+/// Throughput is in cells.
+fn lanes(criterion: &mut Criterion) {
+    let (mut group, job) = (criterion.benchmark_group("lanes"), &Job::new(1));
+    for (n_channels, length, window) in
+        [(1, 24, 1.0), (1, 400, 1.0), (1, 400, 0.1), (1, 400, 0.0), (3, 150, 1.0), (24, 50, 1.0)]
+    {
+        let all = series(9, n_channels, length, 1.0);
+        let batch = Batch::of(all.view(), &[1, 2, 3, 4, 5, 6, 7, 8]);
+        let (mut kernel, warping) = (LaneDtw::default(), warping(window));
+        let band = warping.band.diagonals(length, length);
+        let n_cells: usize = (0..length).map(|row| band.columns(row, length).len()).sum();
+        group.throughput(Throughput::Elements(8 * n_cells as u64));
+        group.bench_function(format!("{n_channels}x{length}/{window}"), |b| {
+            b.iter(|| kernel.distances(all.view().series(0), &batch, warping, job));
+        });
+    }
+}
+
+/// Throughput is in queries.
+fn search(criterion: &mut Criterion) {
+    const N_QUERIES: usize = 8;
+    let job = &Job::new(1);
+    for (n_cases, n_channels, length, memory) in [
+        (4, 1, 2000, 1.0),
+        (200, 1, 400, 1.0),
+        (200, 1, 400, 0.0),
+        (2000, 13, 20, 1.0),
+        (100_000, 1, 32, 1.0),
+    ] {
+        let all = series(n_cases + N_QUERIES, n_channels, length, memory);
+        let training = all.view().slice(0..n_cases);
+        let queries = all.view().slice(n_cases..n_cases + N_QUERIES);
+        let index = Index::new(training, job).unwrap();
+        let kind = if memory == 0.0 { "noise" } else { "walks" };
+        let mut group =
+            criterion.benchmark_group(format!("search/{n_cases} {kind} {n_channels}x{length}"));
+        group.throughput(Throughput::Elements(N_QUERIES as u64));
+        for (k, window) in [(1, 1.0), (1, 0.1), (3, 1.0)] {
+            let request = Request { k, warping: warping(window), with_distances: k > 1 };
+            group.bench_function(format!("k={k}/{window}"), |b| {
+                b.iter(|| index.search(training, queries, request, job));
+            });
+        }
+        let labels: Vec<usize> = (0..n_cases).map(|case| case % 5).collect();
+        let interest = Interest::Labels(&labels);
+        let scan = Scan { k: 1, independent: false, n_steps: 100, interest };
+        let cases = 0..N_QUERIES.min(n_cases);
+        group.throughput(Throughput::Elements(cases.len() as u64));
+        group.bench_function("every window", |b| {
+            b.iter(|| index.leave_one_out(training, cases.clone(), scan, job));
+        });
+    }
+}
+
+fn benches() {
+    let criterion = &mut Criterion::default().configure_from_args();
+    lanes(criterion);
+    search(criterion);
+}
+
+criterion_main!(benches);
