@@ -9,13 +9,14 @@ from typing import Literal
 
 import numpy as np
 
+from tsrust._memory import HoldsArrays
 from tsrust._typing import Floats, Indices
 
 Layout = Literal["2d", "3d", "list"]
 
 
 @dataclass(eq=False)
-class Collection:
+class Collection(HoldsArrays):
     """Series in one buffer, as the Rust crates read them.
 
     Case ``i`` covers time points ``offsets[i]:offsets[i + 1]``, and its channels lie one after

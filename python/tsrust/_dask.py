@@ -1,5 +1,6 @@
 """Spreading ranges of work over the Dask cluster that joblib points to."""
 
+import math
 import pickle
 import warnings
 from collections.abc import Callable, Iterator
@@ -26,25 +27,26 @@ def inside_worker() -> bool:
 
 
 def map_on_cluster(
-    client: Any, function: Callable[..., Result], n_items: int, arguments: tuple[Any, ...]
+    client: Any, call: tuple[Callable[..., Result], Any], n_items: int, longest_range: int
 ) -> Iterator[tuple[int, int, Result]]:
-    """Do what `tsrust._parallel.map_ranges` describes, on `client`'s workers."""
-    n_tasks = min(n_items, _TASKS_PER_SLOT * max(1, joblib.effective_n_jobs(-1)))
+    """Do what `tsrust._parallel.map_ranges` describes, with a function and its arguments."""
+    n_slots = max(1, joblib.effective_n_jobs(-1))
+    n_tasks = min(n_items, max(_TASKS_PER_SLOT * n_slots, math.ceil(n_items / longest_range)))
     ranges = list(pairwise(n_items * task // n_tasks for task in range(n_tasks + 1)))
     # joblib would scatter the arguments, and scattered data dies with its worker. As a task of
     # their own they are still sent only once, and the scheduler can always rebuild them.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        call = client.submit(bytes, cloudpickle.dumps((function, arguments)), pure=False)
-    tasks = (joblib.delayed(_run_range)(call, start, stop) for start, stop in ranges)
+        sent = client.submit(bytes, cloudpickle.dumps(call), pure=False)
+    tasks = (joblib.delayed(_run_range)(sent, start, stop) for start, stop in ranges)
     results = joblib.Parallel(n_jobs=-1, batch_size=1, return_as="generator")(tasks)
     for (start, stop), result in zip(ranges, results, strict=True):
         yield start, stop, pickle.loads(result)
 
 
-def _run_range(call: Any, start: int, stop: int) -> bytes:
+def _run_range(sent: Any, start: int, stop: int) -> bytes:
     """Take and return pickles, because arrays that Dask moves can arrive misaligned."""
     # With a single worker thread, joblib runs its tasks in this process and resolves nothing.
-    pickled = call.result() if isinstance(call, distributed.Future) else call
+    pickled = sent.result() if isinstance(sent, distributed.Future) else sent
     function, arguments = pickle.loads(pickled)
     return cloudpickle.dumps(function(start, stop, Run(n_threads=1), *arguments))

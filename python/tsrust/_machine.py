@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tsrust._collection import Collection
 from tsrust._gak import Kernel
-from tsrust._memory import allocate
+from tsrust._memory import HoldsArrays, allocate
 from tsrust._native import pairwise
 from tsrust._parallel import Run
 from tsrust._typing import Floats, Indices
@@ -24,7 +24,7 @@ _MAX_ITERATIONS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Machine:
+class Machine(HoldsArrays):
     """A fitted machine. `coefficients` has a row for each support series, grouped by class."""
 
     kernel: Kernel

@@ -1,6 +1,7 @@
 """Refusing requests that cannot fit in memory."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,16 @@ class TooLargeError(ValueError, MemoryError):
     Traceback (most recent call last):
     TooLargeError: a 1,000,000 x 1,000,000 matrix would take 8.0 TB, ...
     """
+
+
+class HoldsArrays:
+    """An object whose arrays Rust borrows, so they must be aligned however it was unpickled."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Dask rebuilds arrays as views of one message, at any offset.
+        for name, value in state.items():
+            is_misaligned = isinstance(value, np.ndarray) and not value.flags.aligned
+            self.__dict__[name] = value.copy() if is_misaligned else value
 
 
 def allocate(shape: tuple[int, ...], what: str) -> Floats:

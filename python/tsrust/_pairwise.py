@@ -21,6 +21,7 @@ Tile: TypeAlias = tuple[slice, slice]
 # A cluster gets about this many tiles, of at most this many entries (8 MB).
 _N_TILES = 1024
 _MAX_TILE_ENTRIES = 1 << 20
+_MAX_TILES_PER_TASK = 32
 # A tile with fewer short series on a side would leave vector lanes idle.
 _MIN_TILE_SIDE = 16
 _LONG_SERIES = 2000
@@ -59,8 +60,9 @@ def pairwise_matrix(
         return out
     tiles = _cut_into_tiles(rows, columns)
     arguments = measure, rows, columns, tiles
+    options: dict[str, Any] = {"unit": "tile", "n_jobs": n_jobs, "verbose": verbose}
     for start, stop, blocks in map_ranges(
-        _compute_tiles, len(tiles), *arguments, unit="tile", n_jobs=n_jobs, verbose=verbose
+        _compute_tiles, len(tiles), *arguments, longest_range=_MAX_TILES_PER_TASK, **options
     ):
         for (down, across), block in zip(tiles[start:stop], blocks, strict=True):
             out[down, across] = block

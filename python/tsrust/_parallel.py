@@ -77,19 +77,21 @@ def map_ranges(
     unit: str,
     n_jobs: int | None,
     verbose: object,
+    longest_range: int = sys.maxsize,
 ) -> Iterator[tuple[int, int, Result]]:
     """Yield ``(start, stop, function(start, stop, run, *arguments))`` over ``range(n_items)``.
 
     On one machine that is a single call with all the threads. On a cluster it is many calls of
     one thread each, yielded in order; so `function` must be a module-level function, its arguments
     must pickle, and an item's result must not depend on the range that it falls in.
+    `longest_range` bounds those ranges, where their results would be large.
     """
     with local_run(n_items, unit=unit, n_jobs=n_jobs, verbose=verbose) as run:
         if n_items > 1 and on_cluster():
             from tsrust._dask import map_on_cluster
 
-            client = _joblib_backend().client
-            for start, stop, result in map_on_cluster(client, function, n_items, arguments):
+            client, call = _joblib_backend().client, (function, arguments)
+            for start, stop, result in map_on_cluster(client, call, n_items, longest_range):
                 if run.progress:
                     run.progress(stop)
                 yield start, stop, result

@@ -60,9 +60,11 @@ fn get<T: Element + Copy, const WIDTH: usize>(
     stored: &Bound<'_, PyDict>,
     name: &str,
 ) -> PyResult<Vec<[T; WIDTH]>> {
-    let table: PyReadonlyArray2<'_, T> = stored.as_any().get_item(name)?.extract()?;
-    if table.shape()[1] != WIDTH || !table.is_c_contiguous() {
-        return Err(PyValueError::new_err(format!("{name} must have {WIDTH} columns, in C order")));
+    // A copy is aligned and in C order, which an unpickled array need not be.
+    let copy = stored.as_any().get_item(name)?.call_method0("copy")?;
+    let table: PyReadonlyArray2<'_, T> = copy.extract()?;
+    if table.shape()[1] != WIDTH {
+        return Err(PyValueError::new_err(format!("{name} must have {WIDTH} columns")));
     }
     Ok(table.as_slice()?.as_chunks().0.to_vec())
 }
