@@ -35,6 +35,13 @@ pub mod data {
         Ok((collection_parts(py, dataset.series), targets))
     }
 
+    /// Whether the cells have decimal commas, or None if that is not clear.
+    #[pyfunction]
+    fn has_decimal_comma(cells: Vec<PyBackedStr>, doubt_points: bool) -> Option<bool> {
+        let mark = Decimal::infer(cells.iter().map(|cell| ((), &**cell)), doubt_points);
+        mark.ok().map(|mark| mark == Decimal::Comma)
+    }
+
     /// A failure is a ValueError whose arguments are the message and the position of the cell.
     #[pyfunction]
     fn read_numbers(

@@ -139,6 +139,16 @@ def test_rounded_times_and_times_of_day_are_even(read):
         assert_equal(read("\n".join(["run,time,kind,x", *rows[::-1]])).X, [[[0, 1, 2]]])
 
 
+def test_times_of_a_narrow_type_do_not_overflow():
+    table = pd.DataFrame({"id": 1, "t": np.array([-100, 100], np.int8), "x": [0, 2]})
+    assert_equal(from_table(table, id="id", time="t", sampling="grid", step=100).X, [[[0, 1, 2]]])
+
+
+def test_one_column_settles_the_decimal_mark_of_another(read):
+    assert_equal(read("run;time;kind;x\n1;0,5;a;1,234\n").X, [[[1.234]]])
+    assert_equal(read("run;time;kind;x\n1;1.020;a;0.5\n").X, [[[0.5]]])
+
+
 AMBIGUOUS = "run,time,kind,x\n1,01/02/2024,a,1\n1,02/01/2024,a,2\n"
 
 

@@ -102,6 +102,7 @@ def test_every_format_is_read_however_it_was_saved(read, name, save):
     [
         "label\tt0\tt1\tt2\n" + TSV,
         "Class\t0\t1\t2\n" + TSV,
+        "# Made on 3 May\n" + TSV.replace("\t", " "),
         TSV.replace("NaN", ""),
         TSV.replace("NaN", "n/a").replace("-", "\N{MINUS SIGN}"),
         TSV.replace("\n", "\t\n") + "\t\t\t\n",
@@ -170,6 +171,8 @@ def test_options_settle_what_is_ambiguous(read):
         (ARFF.replace("2,?", "2"), "line 8: the row has 2 time points, but 3"),
         (ARFF + "{0 1, 3 Up}", "line 10: sparse"),
         (TSV.replace("1.5", "1.5 kg"), 'line 1: "1.5 kg" is not a number'),
+        ("a,1x,2x\nb,4,5\n", 'line 1: "1x" is not a number'),
+        ("a,x,y\na,4,5\n", 'line 1: "x" is not a number'),
         (TSV.replace("UP", ""), "line 2: the row has no label"),
         (TSV.replace("\t", ",", 3), "line 1: the row has no values"),
         (TSV.replace("0.25", "1,234"), "line 2: .* decimal mark"),

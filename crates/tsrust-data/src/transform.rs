@@ -64,7 +64,7 @@ impl Transform {
     /// Progress is counted in cases.
     ///
     /// # Errors
-    /// As [`Transform::offsets`]; if a channel is all NaN; or if a result is too large for a double.
+    /// As [`Transform::offsets`]; if a channel is all NaN; or if a result overflows.
     pub fn apply(
         &self,
         series: Collection<'_>,

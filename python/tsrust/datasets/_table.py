@@ -109,7 +109,8 @@ def from_table(
     columns = Columns(source, is_decimal_comma(decimal))
     cases, ids = columns.cases(id)
     names = columns.channel_names(channels, taken=[id, time, label])
-    values = columns.numbers(names)
+    columns.settle_decimal([time, *names])
+    values = np.array([columns.numbers(name) for name in names])
     offsets = offsets_of(np.bincount(cases))
     if time is None:
         order = np.argsort(cases, kind="stable")

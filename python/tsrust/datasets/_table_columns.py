@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from tsrust._memory import allocate
 from tsrust._native import data
 from tsrust._typing import Floats, Indices, Labels
 from tsrust.datasets._table_source import Source
 
+PLAIN_NUMBER = "[-+\u2212]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)? *"
 # A cell that is at least meant as a number: "12", "-.5", "12 kg", "(3)".
 _NUMBER_LIKE = r"\W*\d"
 # Dates and times of day, which start like numbers too.
@@ -76,29 +76,29 @@ class Columns:
             )
         return names
 
-    def numbers(self, names: list[Any]) -> Floats:
-        """Return the columns as the rows of an array, with NaN for missing values."""
-        frame = self.source.frame
-        values = allocate((len(names), len(frame)), "array of series")
-        texts = [index for index, name in enumerate(names) if not is_numeric(frame[name])]
-        for index, name in enumerate(names):
-            if index not in texts:
-                values[index] = frame[name].to_numpy(np.float64, na_value=np.nan)
-        # All at once, since one column's "0,5" settles what another's "1,234" means.
-        cells = [cell for index in texts for cell in as_text(frame[names[index]]).tolist()]
+    def settle_decimal(self, names: list[Any]) -> None:
+        """Find the decimal mark from these columns: one's "0,5" settles another's "1,234"."""
+        if self.decimal_comma is not None:
+            return
+        columns = [self.source.frame[self.source.find(name)] for name in names if name is not None]
+        texts = [as_text(column) for column in columns if column.dtype.kind in "OU"]
+        cells = [cell for text in texts for cell in text[text.str.fullmatch(PLAIN_NUMBER)].tolist()]
+        self.decimal_comma = data.has_decimal_comma(cells, self.source.separator == ";")
+
+    def numbers(self, name: Hashable) -> Floats:
+        """Return a column as floats, with NaN for missing values."""
+        column = self.source.frame[name]
+        if is_numeric(column):
+            values: Floats = column.to_numpy(np.float64, na_value=np.nan)
+            if (infinite := np.isinf(values)).any():
+                raise self.source.error(int(infinite.argmax()), name, "the value is infinite")
+            return values
+        cells = as_text(column).tolist()
         try:
-            parsed = data.read_numbers(cells, self.decimal_comma, self.source.separator == ";")
+            return data.read_numbers(cells, self.decimal_comma, self.source.separator == ";")
         except ValueError as error:
-            fault, position = error.args if len(error.args) == 2 else (str(error), 0)
-            column, row = divmod(position, len(frame))
-            raise self.source.error(row, names[texts[column]], fault) from None
-        values[texts] = parsed.reshape(len(texts), len(frame))
-        if self.decimal_comma is None and (written := "".join(cells)):
-            self.decimal_comma = "," in written or (False if "." in written else None)
-        if (infinite := np.isinf(values)).any():
-            column, row = divmod(int(infinite.argmax()), len(frame))
-            raise self.source.error(row, names[column], "the value is infinite")
-        return values
+            fault, row = error.args if len(error.args) == 2 else (str(error), 0)
+            raise self.source.error(row, name, fault) from None
 
     def _factorize(self, name: Hashable) -> tuple[Indices, Labels]:
         """Return each row's position among the distinct values, or -1 if it has none."""

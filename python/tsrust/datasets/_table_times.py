@@ -18,11 +18,10 @@ from tsrust._memory import allocate
 from tsrust._native import runtime
 from tsrust._parameters import check_real
 from tsrust._typing import Floats, Indices, Labels
-from tsrust.datasets._table_columns import Columns, as_text, is_numeric, shown
+from tsrust.datasets._table_columns import PLAIN_NUMBER, Columns, as_text, is_numeric, shown
 
 # Steps this close count as equal, so that times may be rounded: 0.333, 0.667, 1.0.
 _STEP_TOLERANCE = 0.01
-_PLAIN_NUMBER = "[-+\u2212]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?"
 _TIME_OF_DAY = r"\d+:\d\d:\d\d([.,]\d+)?"
 
 
@@ -53,6 +52,9 @@ class Timeline:
         offsets = offsets_of(lengths)
         # Subtracting first keeps every digit of times that count nanoseconds since 1970.
         since = times - np.repeat(times[offsets[:-1]], lengths)
+        if since.dtype.kind == "i":
+            # A difference that wrapped around is right when it is read as unsigned.
+            since = since.view(f"u{since.itemsize}")
         is_clock = since.dtype.kind == "m"
         elapsed = since / np.timedelta64(1, "s") if is_clock else since.astype(np.float64)
         timeline = cls(columns, name, ids, order, offsets, elapsed, is_clock)
@@ -132,10 +134,10 @@ def _read_times(
         return np.asarray(column.to_numpy("timedelta64[ns]"))
     if time_format is None and is_numeric(column):
         is_whole = column.dtype.kind in "iu" and not column.hasnans
-        return np.asarray(column.to_numpy() if is_whole else columns.numbers([name])[0])
+        return np.asarray(column.to_numpy() if is_whole else columns.numbers(name))
     cells = as_text(column).str.strip()
-    if time_format is None and cells.str.fullmatch(_PLAIN_NUMBER).any():
-        return columns.numbers([name]).ravel()
+    if time_format is None and cells.str.fullmatch(PLAIN_NUMBER).any():
+        return columns.numbers(name)
     readings = _read_clock(cells, time_format)
     best = min(readings, key=lambda times: np.isnan(times).sum())
     if (unread := np.isnan(best) & (cells != "").to_numpy(bool)).any():

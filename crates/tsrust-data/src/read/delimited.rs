@@ -18,6 +18,8 @@ const SEPARATORS: [char; 4] = ['\t', ';', ',', ' '];
 const LABEL_HEADINGS: [&str; 5] = ["label", "labels", "class", "target", "classlabel"];
 /// A first row that counts this far is more likely to number the columns than to be data.
 const SUSPICIOUS_COUNT: usize = 8;
+/// Bounds the work for each line of text, of which a damaged file may have any number.
+const ROWS_TO_COMPARE: usize = 100;
 
 pub fn read<'a>(
     lines: impl Iterator<Item = Line<'a>>,
@@ -70,13 +72,19 @@ fn skip_headings<'l, 'a>(
 ) -> Result<&'l [Line<'a>], Error> {
     while let [line, rest @ ..] = lines {
         let cells = line.parse(|text| fields(text.trim_end(), separator, Quoting::Csv))?;
+        // A word that labels a row of numbers is no title: its own values are damaged.
+        let is_label = || {
+            rest.iter().rev().take(ROWS_TO_COMPARE).any(|&row| label_of(row, separator) == cells[0])
+        };
+        let is_comment = line.bytes.starts_with(b"# ");
         let is_header = match header {
-            Some(false) if !is_words(&cells) => false,
-            _ if is_words(&cells) || is_label_heading(&cells[0]) => true,
+            _ if is_comment || (is_words(&cells) && (cells[0].is_empty() || !is_label())) => true,
+            Some(is_header) => is_header,
+            None if is_label_heading(&cells[0]) => true,
             None if could_be_header(&cells, rest, separator) => {
                 return Err(Fault::MaybeHeader.at(line.number));
             }
-            _ => header == Some(true),
+            None => false,
         };
         if !is_header {
             break;
@@ -87,7 +95,7 @@ fn skip_headings<'l, 'a>(
             let name = cells[column + 1].to_string();
             return Err(Fault::LabelNotFirst { name, column: column + 2 }.at(line.number));
         }
-        if cells.len() > 1 && header == Some(true) {
+        if header == Some(true) && cells.iter().filter(|cell| !cell.is_empty()).count() > 1 {
             header = Some(false);
         }
         lines = rest;
@@ -102,11 +110,12 @@ fn is_label_heading(cell: &str) -> bool {
 
 /// Whether a line is a title or names, and not a case that is damaged or has another separator.
 fn is_words(cells: &[Cow<'_, str>]) -> bool {
-    let mut pieces = cells[0].split(SEPARATORS).filter(|piece| !piece.is_empty());
-    let is_other_row = pieces.clone().count() > 2 && pieces.by_ref().skip(1).all(is_value);
-    let starts_like_a_number = |cell: &str| cell.starts_with(|c: char| c.is_ascii_digit());
-    let has_values = cells[1..].iter().any(|cell| is_value(cell));
-    !is_other_row && !has_values && !(starts_like_a_number(&cells[0]) && is_value(&cells[0]))
+    let pieces = cells[0].split(SEPARATORS).filter(|piece| !piece.is_empty());
+    let is_other_row = pieces.clone().count() > 2 && pieces.skip(1).all(is_value);
+    let starts_with_digit =
+        |cell: &str| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
+    let has_values = cells[1..].iter().any(|cell| is_value(cell) || starts_with_digit(cell));
+    !(is_other_row || has_values || is_value(&cells[0]))
 }
 
 /// Column numbers, or the times of the columns under a word when the labels are numbers.

@@ -19,7 +19,10 @@ impl Decimal {
     /// Finds the mark from the first number that can be read in only one way.
     ///
     /// If there is none, a point in "1.234" is a decimal mark unless `doubt_points`.
-    pub(super) fn infer<'a, Place>(
+    ///
+    /// # Errors
+    /// The place of the first number that is ambiguous, if none is clear.
+    pub fn infer<'a, Place>(
         cells: impl Iterator<Item = (Place, &'a str)>,
         doubt_points: bool,
     ) -> Result<Self, (Place, Fault)> {
