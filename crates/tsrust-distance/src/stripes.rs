@@ -14,15 +14,12 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use tsrust_core::{Job, Series};
+use tsrust_core::{Job, Pace, Series};
 
 use crate::{Diagonals, Error};
 
 /// A multiple of the height of every stripe.
 pub(crate) const MAX_HEIGHT: usize = 32;
-
-/// About a millisecond of work.
-const CELLS_PER_CHECKPOINT: usize = 1 << 21;
 
 /// What is known of a vector of cells before they are computed.
 #[derive(Clone, Copy)]
@@ -106,7 +103,7 @@ pub(crate) struct Stripes<const PARTS: usize> {
     x: Vec<[f64; MAX_HEIGHT]>,
     /// The last row of the last stripe, padded as a channel of `y` is.
     row: Vec<[f64; PARTS]>,
-    unchecked_cells: usize,
+    pace: Pace,
 }
 
 /// The cells at which the rows of a stripe stand, and the cells above those.
@@ -164,17 +161,13 @@ impl<const PARTS: usize> Stripes<PARTS> {
                     *slot = value;
                 }
             }
-            self.unchecked_cells +=
-                (block.columns_of(&rows).len() + height) * height * self.x.len();
+            self.pace
+                .worked((block.columns_of(&rows).len() + height) * height * self.x.len(), job)?;
             last_cell = if self.x.len() == 1 {
                 self.stripe::<S, V, R, VECTORS, false>(simd, recurrence, block, rows)
             } else {
                 self.stripe::<S, V, R, VECTORS, true>(simd, recurrence, block, rows)
             };
-            if self.unchecked_cells >= CELLS_PER_CHECKPOINT {
-                self.unchecked_cells = 0;
-                job.checkpoint()?;
-            }
         }
         Ok(last_cell)
     }

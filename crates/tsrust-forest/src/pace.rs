@@ -1,28 +1,17 @@
-//! Checkpoints at a steady rate, for loops whose steps range from nanoseconds to milliseconds.
+//! A pace tied to its job, so that one argument carries both down a tree.
 
 use tsrust_core::{Error, Job};
 
-/// At most a few milliseconds of work, and enough to hide the cost of reading the clock.
-const VALUES_PER_CHECKPOINT: usize = 100_000;
-
 /// Counts the values that a task has worked through since its last checkpoint.
-pub(crate) struct Pace<'a> {
-    job: &'a Job<'a>,
-    n_values: usize,
-}
+pub(crate) struct Pace<'a>(tsrust_core::Pace, &'a Job<'a>);
 
 impl<'a> Pace<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
-        Self { job, n_values: 0 }
+        Self(tsrust_core::Pace::default(), job)
     }
 
     #[inline]
     pub fn worked(&mut self, n_values: usize) -> Result<(), Error> {
-        self.n_values += n_values;
-        if self.n_values < VALUES_PER_CHECKPOINT {
-            return Ok(());
-        }
-        self.n_values = 0;
-        self.job.checkpoint()
+        self.0.worked(n_values, self.1)
     }
 }

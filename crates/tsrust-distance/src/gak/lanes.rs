@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
-use tsrust_core::{Job, Series, dispatch};
+use tsrust_core::{Job, Pace, Series, dispatch};
 
 use super::Gak;
 use super::local::Local;
@@ -14,9 +14,6 @@ use super::prefix::{BLOCK, FLOOR, Scaled};
 use crate::batch::{Batch, Float, Lanes};
 use crate::matrix::LANES;
 use crate::{Error, cell};
-
-/// About a millisecond of work, in vectors.
-const CELLS_PER_CHECKPOINT: usize = 1 << 18;
 
 /// The lane kernel with its scratch space.
 #[derive(Debug, Default)]
@@ -31,7 +28,7 @@ pub(super) struct LaneGak {
     point: Vec<f64>,
     /// The weight of each diagonal in the band, lowest first, and of one more. Empty without a taper.
     weights: Vec<f64>,
-    unchecked_cells: usize,
+    pace: Pace,
 }
 
 impl LaneGak {
@@ -119,11 +116,7 @@ impl LaneGak {
                     behind,
                 );
             }
-            self.unchecked_cells += (columns.len() + 1) * batch.n_channels();
-            if self.unchecked_cells >= CELLS_PER_CHECKPOINT {
-                self.unchecked_cells = 0;
-                job.checkpoint()?;
-            }
+            self.pace.worked((columns.len() + 1) * batch.n_channels(), job)?;
         }
         Ok(())
     }

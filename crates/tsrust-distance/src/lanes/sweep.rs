@@ -15,7 +15,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase, SimdMask};
-use tsrust_core::Job;
+use tsrust_core::{Job, Pace};
 
 use super::Comparison;
 use super::costs::Costs;
@@ -27,8 +27,6 @@ use crate::batch::{Batch, Float, Lanes};
 pub(super) const MARGIN: usize = 12;
 /// Columns between two looks at whether a strip is still alive.
 const COLUMNS_PER_LOOK: usize = 4;
-/// Vector cells between checkpoints: about a millisecond.
-const CELLS_PER_CHECKPOINT: usize = 1 << 20;
 
 /// The scratch space of the recurrence.
 #[derive(Debug, Default)]
@@ -36,8 +34,7 @@ pub(super) struct Sweep<T: Float> {
     /// The last row computed, with [`MARGIN`] cells on either side.
     row: Vec<Lanes<T>>,
     walls: Walls<T>,
-    /// The work since the last checkpoint, which may have been in an earlier run.
-    unchecked_cells: usize,
+    pace: Pace,
 }
 
 /// The cells at which the rows of a strip stand.
@@ -105,12 +102,8 @@ impl<T: Float> Sweep<T> {
                 }
                 columns = columns.end..last.min(columns.end + COLUMNS_PER_LOOK);
             }
-            self.unchecked_cells += (columns.end - start) * ROWS * comparison.channels.len();
+            self.pace.worked((columns.end - start) * ROWS * comparison.channels.len(), job)?;
             live = self.trim(simd, start.saturating_sub(lag)..columns.end - lag, limit);
-            if self.unchecked_cells >= CELLS_PER_CHECKPOINT {
-                self.unchecked_cells = 0;
-                job.checkpoint()?;
-            }
             if live.is_empty() {
                 break;
             }
