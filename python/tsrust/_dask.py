@@ -49,4 +49,5 @@ def _run_range(sent: Any, start: int, stop: int) -> bytes:
     # With a single worker thread, joblib runs its tasks in this process and resolves nothing.
     pickled = sent.result() if isinstance(sent, distributed.Future) else sent
     function, arguments = pickle.loads(pickled)
-    return cloudpickle.dumps(function(start, stop, Run(n_threads=1), *arguments))
+    result: bytes = cloudpickle.dumps(function(start, stop, Run(n_threads=1), *arguments))
+    return result

@@ -42,8 +42,8 @@ def _usable_cores() -> int:
 
 def _joblib_backend() -> Any:
     # If joblib was never imported, no backend was chosen, and the import would only cost time.
-    joblib = sys.modules.get("joblib.parallel")
-    return joblib.get_active_backend()[0] if hasattr(joblib, "get_active_backend") else None
+    get_backend = getattr(sys.modules.get("joblib.parallel"), "get_active_backend", None)
+    return get_backend()[0] if get_backend else None
 
 
 @contextmanager

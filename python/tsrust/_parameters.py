@@ -11,10 +11,12 @@ from tsrust._typing import RandomStateLike
 
 def check_int(name: str, value: object, low: int, high: int = sys.maxsize) -> int:
     """Return `value` as an int, if it is an integer from `low` to `high`."""
-    is_integer = type(value) is int or (isinstance(value, Integral) and type(value) is not bool)
-    if is_integer and low <= (number := int(value)) <= high:  # type: ignore[call-overload]
-        return number  # type: ignore[no-any-return]
-    unbounded = high == sys.maxsize and not (is_integer and number > high)
+    number = None
+    if type(value) is int or (not isinstance(value, bool) and isinstance(value, Integral)):
+        number = int(value)
+        if low <= number <= high:
+            return number
+    unbounded = high == sys.maxsize and (number is None or number < low)
     span = f"of at least {low}" if unbounded else f"from {low} to {high}"
     raise ValueError(f"{name} must be an integer {span}, not {value!r}.")
 
@@ -23,7 +25,7 @@ def check_real(
     name: str, value: object, low: float, high: float = math.inf, *, above_low: bool = False
 ) -> float:
     """Return `value` as a float, if it is finite and from `low` (or above it) to `high`."""
-    if type(value) is float or (isinstance(value, Real) and type(value) is not bool):
+    if type(value) is float or (not isinstance(value, bool) and isinstance(value, Real)):
         too_large = isinstance(value, int) and abs(value) > sys.float_info.max
         number = math.inf if too_large else float(value)
         if low <= number <= high and math.isfinite(number) and not (above_low and number == low):
