@@ -1,0 +1,62 @@
+"""Every estimator and function, small enough for the tests that cut across all of them."""
+
+import numpy as np
+from sklearn.base import is_classifier
+
+import tsrust
+from tsrust import preprocessing
+
+_FORESTS = [kind + role for kind in ["TSF", "CIF", "DrCIF"] for role in ["Classifier", "Regressor"]]
+
+PREDICTORS = [
+    tsrust.KNNClassifier(),
+    tsrust.KNNRegressor(),
+    tsrust.GAKClassifier(),
+    tsrust.GAKRegressor(),
+    *(getattr(tsrust, name)(n_estimators=6, random_state=0) for name in _FORESTS),
+]
+TRANSFORMERS = [
+    tsrust.Catch22(),
+    preprocessing.Standardize(),
+    preprocessing.MinMaxScale(),
+    preprocessing.Resample(7),
+    preprocessing.Interpolate(),
+    preprocessing.Differences(),
+    preprocessing.Periodogram(),
+    preprocessing.MapSeries(np.abs),
+]
+ESTIMATORS = PREDICTORS + TRANSFORMERS
+
+BATCH_FUNCTIONS = {
+    "dtw_matrix": tsrust.dtw_matrix,
+    "dtw_matrix of two": lambda X, **options: tsrust.dtw_matrix(X, X[:5], **options),
+    "gak_matrix": lambda X, **options: tsrust.gak_matrix(X, sigma=3.0, **options),
+    "catch22": tsrust.catch22,
+}
+PAIR_FUNCTIONS = {
+    "dtw": tsrust.dtw,
+    "dtw_path": lambda x, y: tsrust.dtw_path(x, y)[1],
+    "gak": lambda x, y: tsrust.gak(x, y, sigma=3.0),
+}
+
+
+def name_of(estimator):
+    return type(estimator).__name__
+
+
+def labelled_series(n_cases=24, n_channels=2, lengths=(20, 21), seed=0):
+    """Three classes of noisy ramps: an array, or a list where lengths vary."""
+    rng = np.random.default_rng(seed)
+    y = np.arange(n_cases) % 3
+    X = [
+        np.linspace(0, 4 * (label - 1), length) + rng.random((n_channels, length))
+        for label, length in zip(y, rng.integers(*lengths, n_cases), strict=True)
+    ]
+    return (np.array(X) if lengths[1] - lengths[0] == 1 else X), y
+
+
+def output_of(estimator, X):
+    """The finest output that the estimator has, as one flat array."""
+    methods = ["predict_proba", "decision_function"] if is_classifier(estimator) else ["predict"]
+    method = next((name for name in methods if hasattr(estimator, name)), "transform")
+    return np.concatenate([np.ravel(case) for case in getattr(estimator, method)(X)])

@@ -1,0 +1,59 @@
+"""Ctrl-C, during calls that would otherwise take minutes or hours."""
+
+import signal
+import threading
+
+import numpy as np
+import pytest
+from sklearn.exceptions import NotFittedError
+
+import tsrust
+
+rng = np.random.default_rng(0)
+LONG = rng.standard_normal((4, 1_000_000))
+MANY = rng.standard_normal((2000, 2000))
+LABELS = np.arange(2000) % 2
+
+CALLS = {
+    "dtw": lambda: tsrust.dtw(LONG[0], LONG[1]),
+    "dtw_path": lambda: tsrust.dtw_path(LONG[0], LONG[1]),
+    "gak": lambda: tsrust.gak(LONG[0], LONG[1], sigma=10),
+    "dtw_matrix of long series": lambda: tsrust.dtw_matrix(LONG),
+    "dtw_matrix of many series": lambda: tsrust.dtw_matrix(MANY),
+    "gak_matrix of long series": lambda: tsrust.gak_matrix(LONG, sigma=10),
+    "gak_matrix of many series": lambda: tsrust.gak_matrix(MANY, sigma=10),
+    "one query": lambda: tsrust.KNNClassifier().fit(LONG[1:], [0, 1, 2]).predict_one(LONG[0]),
+    "many queries": lambda: tsrust.KNNClassifier().fit(MANY, LABELS).predict(-MANY),
+    "catch22": lambda: tsrust.catch22(np.broadcast_to(LONG[0].astype("f4"), (9999, 1_000_000))),
+}
+FITS = {
+    "window": tsrust.KNNClassifier(window="auto"),
+    "svm": tsrust.GAKClassifier(),
+    "forest": tsrust.DrCIFClassifier(n_estimators=5000),
+}
+
+
+def interrupt(call):
+    timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            call()
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_ctrl_c_stops_a_call_and_the_library_works_afterwards(name):
+    interrupt(CALLS[name])
+    series = MANY[:100, :50]
+    assert tsrust.dtw_matrix(series, n_jobs=2)[3, 5] == tsrust.dtw(series[3], series[5])
+
+
+@pytest.mark.parametrize("name", FITS)
+def test_an_interrupted_fit_leaves_no_model(name):
+    interrupt(lambda: FITS[name].fit(MANY, LABELS))
+    with pytest.raises(NotFittedError):
+        FITS[name].predict(MANY[:1])
