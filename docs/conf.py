@@ -1,0 +1,22 @@
+"""Sphinx settings for `make docs`."""
+
+import tsrust
+
+project = "tsrust"
+author = copyright = "the tsrust developers"
+release = tsrust.__version__
+
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+default_role = "py:obj"
+myst_heading_anchors = 3
+autodoc_typehints = "none"
+# Show what our own base classes add, and leave scikit-learn's to its manual.
+autodoc_default_options = {
+    "members": True,
+    "inherited-members": "BaseEstimator",
+    "exclude-members": ", ".join(
+        f"set_{method}_request" for method in ["fit", "predict", "score", "transform"]
+    ),
+}
+napoleon_use_ivar = True
+html_theme = "furo"
