@@ -2,12 +2,12 @@
 
 import argparse
 import json
-import platform
 import re
 import sys
 from pathlib import Path
 from statistics import geometric_mean
 
+import cpuinfo
 import data_rows
 import distance_rows
 import feature_rows
@@ -89,7 +89,7 @@ def run_row(workers, row):
 def main():
     options = parse_arguments()
     inputs.configure(options.data, options.legacy_python)
-    print(f"cpu: {platform.processor() or platform.machine()}")
+    print(f"cpu: {cpuinfo.get_cpu_info()['brand_raw']}")
     tsrust.show_config()
     rows = [row for family in FAMILIES for row in (family.SWEEP if options.sweep else family.ROWS)]
     workers = Workers(options.legacy_python)

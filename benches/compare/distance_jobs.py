@@ -1,5 +1,7 @@
 """DTW, k-NN and GAK in each library, with the arguments that give the same band."""
 
+from functools import partial
+
 import numpy as np
 from harness import Job
 from inputs import channels_last
@@ -123,9 +125,13 @@ class DtwMatrix(Job):
     def tsdistances(X, Y, radius):
         from tsdistances import dtw_distance
 
-        A, B = (np.array(_rows(Z)) if _is_plain(X, Y) else _rows(Z) for Z in (X, Y))
-        band = _tsdistances_band(radius, X[0])
-        return len(X[0]) == 1 and (lambda: np.sqrt(dtw_distance(A, B, band=band, par=False)))
+        distance = partial(dtw_distance, band=_tsdistances_band(radius, X[0]), par=False)
+        if _is_plain(X, Y):
+            A, B = np.array(_rows(X)), np.array(_rows(Y))
+            return lambda: np.sqrt(distance(A, B))
+        # It takes no lists, so series of unequal lengths go pair by pair.
+        A, B = _rows(X), _rows(Y)
+        return len(X[0]) == 1 and (lambda: np.sqrt([[distance(a, b) for b in B] for a in A]))
 
     def tslearn(X, Y, radius):
         from tslearn.metrics import cdist_dtw
