@@ -27,9 +27,19 @@ fn warping(window: f64) -> Warping {
 /// Throughput is in cells.
 fn lanes(criterion: &mut Criterion) {
     let (mut group, job) = (criterion.benchmark_group("lanes"), &Job::new(1));
-    for (n_channels, length, window) in
-        [(1, 24, 1.0), (1, 400, 1.0), (1, 400, 0.1), (1, 400, 0.0), (3, 150, 1.0), (24, 50, 1.0)]
-    {
+    for (n_channels, length, window) in [
+        (1, 24, 1.0),
+        (1, 24, 0.1),
+        (1, 150, 0.1),
+        (1, 160, 0.1),
+        (3, 60, 0.04),
+        (3, 60, 0.05),
+        (1, 400, 1.0),
+        (1, 400, 0.1),
+        (1, 400, 0.0),
+        (3, 150, 1.0),
+        (24, 50, 1.0),
+    ] {
         let all = series(9, n_channels, length, 1.0);
         let batch = Batch::of(all.view(), &[1, 2, 3, 4, 5, 6, 7, 8]);
         let (mut kernel, warping) = (LaneDtw::default(), warping(window));
@@ -48,6 +58,8 @@ fn search(criterion: &mut Criterion) {
     let job = &Job::new(1);
     for (n_cases, n_channels, length, memory) in [
         (4, 1, 2000, 1.0),
+        (4, 1, 40, 1.0),
+        (64, 1, 24, 1.0),
         (200, 1, 400, 1.0),
         (200, 1, 400, 0.0),
         (2000, 13, 20, 1.0),

@@ -14,9 +14,15 @@ fn noise(n_cases: usize, n_channels: usize, n_timepoints: usize) -> CollectionBu
 
 fn pairs(criterion: &mut Criterion) {
     let job = &Job::new(1);
-    for (n_channels, length, radius) in
-        [(1, 100, 100), (1, 2000, 2000), (12, 500, 500), (1, 50_000, 4), (1, 50_000, 5)]
-    {
+    for (n_channels, length, radius) in [
+        (1, 100, 100),
+        (1, 2000, 2000),
+        (12, 500, 500),
+        (1, 50_000, 11),
+        (1, 50_000, 12),
+        (6, 5000, 3),
+        (6, 5000, 4),
+    ] {
         let series = noise(2, n_channels, length);
         let (x, y) = (series.view().series(0), series.view().series(1));
         let warping = Warping { band: Band::from_radius(radius), independent: false };

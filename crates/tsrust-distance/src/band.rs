@@ -106,6 +106,12 @@ impl Diagonals {
         Self { below: self.below.min(n_rows - 1), above: self.above.min(n_columns - 1) }
     }
 
+    /// The number of diagonals.
+    #[inline]
+    pub fn count(self) -> usize {
+        self.below + self.above + 1
+    }
+
     /// The same cells when the two series change places.
     #[inline]
     pub fn transposed(self) -> Self {

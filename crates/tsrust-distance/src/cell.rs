@@ -29,3 +29,13 @@ pub fn add_channel<S: Simd, V: SimdFloat<S>>(difference: V, cost: V) -> V {
 pub fn many_channels<S: Simd, V: SimdFloat<S>>(cost: V, best: V) -> V {
     cost + best
 }
+
+/// The least of some cells, lane by lane.
+#[inline(always)]
+pub(crate) fn least<S: Simd, V: SimdFloat<S>, const COUNT: usize>(cells: [V; COUNT]) -> V {
+    let mut least = cells[0];
+    for &cell in &cells[1..] {
+        least = least.min(cell);
+    }
+    least
+}

@@ -29,6 +29,7 @@ mod error;
 pub mod gak;
 pub mod lanes;
 mod matrix;
+mod narrow;
 pub mod pair;
 pub mod scale;
 pub mod search;

@@ -4,6 +4,7 @@
 //! length, and time is in proportion to the area of the band.
 
 mod costs;
+mod narrow;
 mod sweep;
 mod walls;
 
@@ -15,7 +16,7 @@ use tsrust_core::{Job, Series, dispatch};
 use self::costs::{ManyChannels, OneChannel};
 use self::sweep::{MARGIN, Sweep};
 use crate::batch::{Batch, Float, Lanes};
-use crate::{Band, Error, Warping, cell, scale};
+use crate::{Band, Error, Warping, scale};
 
 /// The lane kernel with its scratch space. Each thread keeps one.
 ///
@@ -81,6 +82,7 @@ impl LaneDtw {
     }
 
     /// The same distances, found sooner because none is above its lane's ceiling.
+    #[inline]
     pub(crate) fn distances_at_most(
         &mut self,
         ceilings: [f64; f64::LANES],
@@ -99,6 +101,10 @@ impl LaneDtw {
             let comparison =
                 Comparison { limit, ..Comparison::in_full(part, batch, channel, band) };
             let totals = self.totals(&comparison, job)?.0;
+            // The usual case, in vector instructions.
+            if !independent && totals.iter().fold(true, |all, &total| all & scale::is_safe(total)) {
+                return Ok(totals.map(f64::sqrt));
+            }
             for (lane, &total) in totals[..batch.lengths().len()].iter().enumerate() {
                 let root = if scale::is_safe(total) {
                     total.sqrt()
@@ -161,13 +167,15 @@ impl<T: Float> LaneDtw<T> {
         job: &Job<'_>,
     ) -> Result<Lanes<T>, Error> {
         let (n_rows, batch) = (comparison.n_rows(), comparison.batch);
-        if (batch.shortest(), batch.longest()) == (n_rows, n_rows)
-            && comparison.band.radius(n_rows, n_rows) == 0
-        {
-            return Ok(dispatch!(simd => diagonal_totals(simd, comparison)));
+        let (n_columns, n_channels) = (batch.longest(), comparison.channels.len());
+        if batch.shortest() == n_columns {
+            let band = comparison.band.diagonals(n_rows, n_columns).clipped(n_rows, n_columns);
+            if narrow::suits(comparison, band) {
+                return narrow::totals(comparison, band, &mut self.sweep.pace, job);
+            }
         }
         // Compiled apart, each kernel keeps its strip in registers.
-        if comparison.channels.len() == 1 {
+        if n_channels == 1 {
             dispatch_with_strips!(self.sweep_one_channel(comparison, job))?;
         } else {
             dispatch_with_strips!(self.sweep_many_channels(comparison, job))?;
@@ -208,27 +216,6 @@ impl<T: Float> LaneDtw<T> {
             ManyChannels { query, n_rows: comparison.n_rows(), points: batch.points(), strip };
         self.sweep.run(simd, comparison, costs, job)
     }
-}
-
-/// The totals when the band holds a single path, as for the Euclidean distance.
-#[inline(always)]
-fn diagonal_totals<S: Simd, T: Float>(simd: S, comparison: &Comparison<'_, T>) -> Lanes<T> {
-    let &Comparison { query, batch, ref channels, .. } = comparison;
-    let zero = T::Vector::splat(simd, T::default());
-    let mut total = zero;
-    for (row, point) in batch.points().chunks_exact(batch.n_channels()).enumerate() {
-        if let [candidates] = &point[channels.clone()] {
-            total = cell::one_channel(candidates.load(simd) - query[row], total);
-        } else {
-            let mut cost = zero;
-            for (channel, candidates) in point.iter().enumerate() {
-                let value = query[channel * batch.longest() + row];
-                cost = cell::add_channel(candidates.load(simd) - value, cost);
-            }
-            total = cell::many_channels(cost, total);
-        }
-    }
-    Lanes::of(total)
 }
 
 #[cfg(test)]

@@ -20,8 +20,8 @@ use tsrust_core::{Job, Pace};
 use super::Comparison;
 use super::costs::Costs;
 use super::walls::Walls;
-use crate::Error;
 use crate::batch::{Batch, Float, Lanes};
+use crate::{Error, cell};
 
 /// Padding around rows and tables, enough for the overhang of the tallest strip.
 pub(super) const MARGIN: usize = 12;
@@ -34,7 +34,7 @@ pub(super) struct Sweep<T: Float> {
     /// The last row computed, with [`MARGIN`] cells on either side.
     row: Vec<Lanes<T>>,
     walls: Walls<T>,
-    pace: Pace,
+    pub pace: Pace,
 }
 
 /// The cells at which the rows of a strip stand.
@@ -97,7 +97,7 @@ impl<T: Float> Sweep<T> {
             let mut columns = start..last.min(live.end + ROWS + lag + 1);
             loop {
                 self.advance(simd, &costs, &mut front, bottom, columns.clone());
-                if columns.end == last || !is_alive(simd, least(front.behind), limit) {
+                if columns.end == last || !is_alive(simd, cell::least(front.behind), limit) {
                     break;
                 }
                 columns = columns.end..last.min(columns.end + COLUMNS_PER_LOOK);
@@ -210,13 +210,4 @@ impl<T: Float> Sweep<T> {
 #[inline(always)]
 fn is_alive<S: Simd, T: Float>(simd: S, cell: T::Vector<S>, limit: &Lanes<T>) -> bool {
     cell.simd_le(limit.load(simd)).any_true()
-}
-
-#[inline(always)]
-fn least<S: Simd, V: SimdBase<S>, const ROWS: usize>(vectors: [V; ROWS]) -> V {
-    let mut least = vectors[0];
-    for &vector in &vectors[1..] {
-        least = least.min(vector);
-    }
-    least
 }

@@ -28,9 +28,10 @@ fn random_series(rng: &mut Rng, n_cases: usize) -> CollectionBuf {
     CollectionBuf::from_series(n_channels, series).unwrap()
 }
 
-fn check_strips_of<const ROWS: usize>() {
+/// Runs `totals` on random batches, and compares those within the limit with the definition.
+fn check_kernel(totals: impl Fn(&mut LaneDtw, &Comparison<'_, f64>, &Job<'_>) -> Lanes<f64>) {
     let (mut rng, mut kernel, job) = (Rng::new(1, 0), LaneDtw::default(), Job::new(1));
-    for _ in 0..600 {
+    for _ in 0..2000 {
         let cases: Vec<usize> = (1..2 + rng.below(8)).collect();
         let series = random_series(&mut rng, cases.len() + 1);
         let (query, batch) = (series.view().series(0), &Batch::of(series.view(), &cases));
@@ -38,19 +39,26 @@ fn check_strips_of<const ROWS: usize>() {
         let band = [Band::FULL, Band::from_radius(rng.below(4)), fraction][rng.below(3)];
         let plain = |&case| plain_total(query, series.view().series(case), band);
         let expected: Vec<f64> = cases.iter().map(plain).collect();
-        for limit in [f64::MAX, expected[0], expected[0] - 1.0] {
+        for limit in [f64::MAX, expected[0], expected[0] - 1.0, expected[0] / 3.0] {
             let in_full = Comparison::in_full(query, batch, 0, band);
-            let comparison = Comparison { limit: Lanes([limit; 8]), ..in_full };
-            fearless_simd::dispatch!(Level::baseline(), simd => match query.n_channels() {
-                1 => kernel.sweep_one_channel::<_, ROWS>(simd, &comparison, &job),
-                _ => kernel.sweep_many_channels::<_, ROWS>(simd, &comparison, &job),
-            })
-            .unwrap();
-            for (&total, &expected) in kernel.sweep.last_cells(batch).0.iter().zip(&expected) {
+            let found =
+                totals(&mut kernel, &Comparison { limit: Lanes([limit; 8]), ..in_full }, &job);
+            for (&total, &expected) in found.0.iter().zip(&expected) {
                 assert!(total == expected || (total > expected && expected > limit));
             }
         }
     }
+}
+
+fn check_strips_of<const ROWS: usize>() {
+    check_kernel(|kernel, comparison, job| {
+        fearless_simd::dispatch!(Level::baseline(), simd => match comparison.channels.len() {
+            1 => kernel.sweep_one_channel::<_, ROWS>(simd, comparison, job),
+            _ => kernel.sweep_many_channels::<_, ROWS>(simd, comparison, job),
+        })
+        .unwrap();
+        kernel.sweep.last_cells(comparison.batch)
+    });
 }
 
 #[test]
@@ -58,6 +66,11 @@ fn strips_of_every_height_give_the_totals_that_are_within_the_limit() {
     check_strips_of::<2>();
     check_strips_of::<3>();
     check_strips_of::<6>();
+}
+
+#[test]
+fn the_kernel_that_is_chosen_for_a_band_gives_them_too() {
+    check_kernel(|kernel, comparison, job| kernel.totals(comparison, job).unwrap());
 }
 
 #[test]

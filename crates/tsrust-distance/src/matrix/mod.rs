@@ -161,8 +161,7 @@ impl<M: Measure> Matrix<'_, '_, M> {
 
     /// The most cells that are computed in one row.
     fn width(&self, n_rows: usize, n_columns: usize) -> usize {
-        let band = self.measure.diagonals(n_rows, n_columns).clipped(n_rows, n_columns);
-        n_columns.min(band.below + band.above + 1)
+        n_columns.min(self.measure.diagonals(n_rows, n_columns).clipped(n_rows, n_columns).count())
     }
 
     fn store(&self, query: usize, candidate: usize, value: f64) {

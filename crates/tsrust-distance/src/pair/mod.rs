@@ -2,19 +2,22 @@
 //!
 //! Memory is linear in the length, and time is in proportion to the area of the band.
 
-mod narrow;
 mod path;
 
-use fearless_simd::prelude::*;
-use tsrust_core::{Job, Series, dispatch};
+use fearless_simd::{f64x2, prelude::*};
+use tsrust_core::{Job, Pace, Series, dispatch};
 
 pub use self::path::{Alignment, dtw_path};
+use crate::narrow::Narrow;
 use crate::stripes::{Block, Cells, Recurrence, Stripes};
-use crate::{Band, Error, Warping, cell, scale};
+use crate::{Band, Diagonals, Error, Warping, cell, scale};
 
 /// Vectors in a stripe. Fewer wait for each other, and more do not fit in 16 registers (benchmark
 /// `pairwise`).
 const VECTORS: usize = 4;
+/// Stripes are quicker for more diagonals than these (benchmark `pairwise`).
+const NARROW_FOR_ONE_CHANNEL: usize = 23;
+const NARROW_FOR_MANY_CHANNELS: usize = 7;
 
 /// The single-pair kernel with its scratch space. Each thread keeps one.
 ///
@@ -73,13 +76,48 @@ impl PairDtw {
     ) -> Result<f64, Error> {
         // The scratch space is as long as the columns.
         let (x, y) = if x.n_timepoints() < y.n_timepoints() { (y, x) } else { (x, y) };
-        let block = Block::whole(x, y, band.diagonals(x.n_timepoints(), y.n_timepoints()));
-        if block.band.below + block.band.above < narrow::MAX_DIAGONALS {
-            return narrow::total(x, y, block.band, job);
+        let (n_rows, n_columns) = (x.n_timepoints(), y.n_timepoints());
+        let band = band.diagonals(n_rows, n_columns);
+        let inside = band.clipped(n_rows, n_columns);
+        match (x.n_channels(), inside.count()) {
+            (1, ..=NARROW_FOR_ONE_CHANNEL) => {
+                dispatch!(simd => narrow::<_, NARROW_FOR_ONE_CHANNEL, false>(simd, x, y, inside, job))
+            }
+            (_, ..=NARROW_FOR_MANY_CHANNELS) => {
+                dispatch!(simd => narrow::<_, NARROW_FOR_MANY_CHANNELS, true>(simd, x, y, inside, job))
+            }
+            _ => {
+                self.stripes.start::<Dtw>(y);
+                sweep(&mut self.stripes, &mut Dtw, x, &Block::whole(x, y, band), job)
+            }
         }
-        self.stripes.start::<Dtw>(y);
-        sweep(&mut self.stripes, &mut Dtw, x, &block, job)
     }
+}
+
+/// One cell at a time, though in a vector: that rounds as the other kernels do.
+#[inline(always)]
+fn narrow<S: Simd, const DIAGONALS: usize, const MANY_CHANNELS: bool>(
+    simd: S,
+    x: Series<'_>,
+    y: Series<'_>,
+    band: Diagonals,
+    job: &Job<'_>,
+) -> Result<f64, Error> {
+    let (n_channels, x, y) =
+        (if MANY_CHANNELS { x.n_channels() } else { 1 }, x.values(), y.values());
+    let (n_rows, n_columns) = (x.len() / n_channels, y.len() / n_channels);
+    let total = Narrow { n_rows, n_columns, n_channels, band }
+        .total::<S, _, DIAGONALS, MANY_CHANNELS>(
+            simd,
+            #[inline(always)]
+            |channel, row, column| {
+                f64x2::splat(simd, x[channel * n_rows + row]) - y[channel * n_columns + column]
+            },
+            f64x2::splat(simd, f64::INFINITY),
+            &mut Pace::default(),
+            job,
+        );
+    Ok(total?[0])
 }
 
 struct Dtw;

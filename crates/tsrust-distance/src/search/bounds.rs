@@ -34,14 +34,14 @@ pub(super) struct Envelope {
 
 impl Envelope {
     /// Takes a query whose channels lie one after another.
-    pub fn new(query: &[f32], n_channels: usize) -> Self {
-        let mut values = vec![0.0; query.len()];
+    pub fn restart(&mut self, query: &[f32], n_channels: usize) {
+        self.built_for = Default::default();
+        self.values.resize(query.len(), 0.0);
         for (channel, own) in query.chunks_exact(query.len() / n_channels).enumerate() {
-            for (point, &value) in values.chunks_exact_mut(n_channels).zip(own) {
+            for (point, &value) in self.values.chunks_exact_mut(n_channels).zip(own) {
                 point[channel] = value;
             }
         }
-        Self { values, ..Self::default() }
     }
 
     /// The outlook for the whole distance.
@@ -103,7 +103,7 @@ impl Envelope {
         let mut diagonals = band.diagonals(n_rows, n_columns);
         diagonals.below = diagonals.below.max(band.diagonals(n_rows, batch.shortest()).below);
         let diagonals = diagonals.clipped(n_rows, n_columns);
-        let (values, shape) = (&self.values[..], (n_channels, diagonals));
+        let (values, shape) = (&self.values[..], (n_channels, n_columns, diagonals));
         let spare = &mut self.straight;
         running_extremes(values, shape, |a, b| if a < b { a } else { b }, &mut self.lowest, spare);
         running_extremes(values, shape, |a, b| if a > b { a } else { b }, &mut self.highest, spare);
@@ -129,13 +129,17 @@ impl Envelope {
 #[inline(always)]
 fn running_extremes(
     values: &[f32],
-    (n_channels, Diagonals { below, above }): (usize, Diagonals),
+    (n_channels, n_columns, Diagonals { below, above }): (usize, usize, Diagonals),
     extreme: impl Fn(f32, f32) -> f32,
     out: &mut Vec<f32>,
     spare: &mut Vec<f32>,
 ) {
-    // Copies of the first row stand for the rows before it.
     out.clear();
+    if n_channels == 1 && below + 1 == values.len() && above + 1 == n_columns {
+        // With no band, every column meets every row.
+        return out.resize(n_columns, values.iter().copied().fold(values[0], extreme));
+    }
+    // Copies of the first row stand for the rows before it.
     out.extend_from_slice(&values[..n_channels]);
     while out.len() < above * n_channels {
         out.extend_from_within(..);

@@ -1,6 +1,6 @@
-//! The second stage of a search: exact distances for the finalists.
+//! The last stage of a search: exact distances for the finalists.
 
-use tsrust_core::{Collection, Job};
+use tsrust_core::{Collection, Job, Pace};
 
 use super::query::Query;
 use super::shortlist::Finalist;
@@ -24,44 +24,40 @@ pub(super) struct Judge<'a> {
     batch: Batch,
     lanes: LaneDtw,
     pair: PairDtw,
+    pace: Pace,
 }
 
 impl<'a> Judge<'a> {
     pub fn new(store: &'a Store, training: Collection<'a>, job: &'a Job<'a>) -> Self {
-        let (batch, lanes, pair) = Default::default();
-        Self { store, training, job, batch, lanes, pair }
+        let (batch, lanes, pair, pace) = Default::default();
+        Self { store, training, job, batch, lanes, pair, pace }
     }
 
     /// Completes the query's `k` nearest. If the estimates settle who they are and `with_distances`
     /// is false, their distances are left as NaN.
-    pub fn conclude(
-        &mut self,
-        query: &Query<'_>,
-        with_distances: bool,
-        nearest: &mut Vec<Neighbor>,
-    ) -> Result<(), Error> {
-        let finalists = query.shortlist.finalists();
-        let is_settled = nearest.is_empty() && finalists.clone().count() <= query.shortlist.k();
+    pub fn conclude(&mut self, query: &mut Query<'_>, with_distances: bool) -> Result<(), Error> {
+        let is_settled =
+            query.nearest.is_empty() && query.shortlist.finalists().count() <= query.shortlist.k();
         if with_distances || !is_settled {
-            return self.confirm(query, nearest);
+            return self.confirm(query);
         }
-        let cases = finalists.map(|finalist| self.store.cases[finalist.slot]);
-        nearest.extend(cases.map(|case| Neighbor { case, distance: f64::NAN }));
+        let cases = query.shortlist.finalists().map(|finalist| self.store.cases[finalist.slot]);
+        query.nearest.extend(cases.map(|case| Neighbor { case, distance: f64::NAN }));
         Ok(())
     }
 
-    /// Adds the query's finalists to `nearest` with their exact distances, and keeps the best `k`.
-    pub fn confirm(&mut self, query: &Query<'_>, nearest: &mut Vec<Neighbor>) -> Result<(), Error> {
+    /// Adds the query's finalists to its nearest, with exact distances, and keeps the best `k`.
+    pub fn confirm(&mut self, query: &mut Query<'_>) -> Result<(), Error> {
         let mut finalists: Vec<Finalist> = query.shortlist.finalists().collect();
         // Slots are in order of length.
         finalists.sort_unstable_by_key(|finalist| finalist.slot);
         for finalists in finalists.chunks(f64::LANES) {
-            self.job.checkpoint()?;
+            self.pace.worked(query.series.values().len() * f64::LANES, self.job)?;
             for (finalist, distance) in finalists.iter().zip(self.distances(query, finalists)?) {
-                nearest.push(Neighbor { case: self.store.cases[finalist.slot], distance });
+                query.nearest.push(Neighbor { case: self.store.cases[finalist.slot], distance });
             }
         }
-        keep_nearest(nearest, query.shortlist.k());
+        keep_nearest(&mut query.nearest, query.shortlist.k());
         Ok(())
     }
 

@@ -14,6 +14,7 @@
 mod bounds;
 mod judging;
 mod query;
+mod scouting;
 mod screening;
 mod shortlist;
 mod store;
@@ -117,23 +118,30 @@ impl Index {
         ensure_fits(size, || format!("{k} neighbours for each of {n_queries} queries"))?;
 
         let with_distances = request.with_distances || split.n_parts > 1;
+        let n_batches = self.0.batches.len();
+        let parts: Vec<Vec<usize>> = (0..split.n_parts)
+            .map(|part| (part..n_batches).step_by(split.n_parts).collect())
+            .collect();
         let tasks = 0..n_queries.div_ceil(split.group_size) * split.n_parts;
-        let stages = || Stages::new(&self.0, training, job);
-        let found = job.map(tasks, stages, |stages, task| {
+        let scratch = || (Stages::new(&self.0, training, job), Vec::new());
+        let found = job.map(tasks, scratch, |(stages, started), task| {
             let (group, part) = (queries.slice(split.group(task, n_queries)), task % split.n_parts);
-            let batches: Vec<usize> = (part..self.0.batches.len()).step_by(split.n_parts).collect();
-            let request = Request { with_distances, ..request };
-            let found = self.search_group(stages, group, &batches, request);
-            job.advance(if part == 0 { group.n_cases() } else { 0 });
+            let group = self.start(started, group, request);
+            let found = stages.search(group, &parts[part], with_distances);
+            job.advance(if part == 0 { group.len() } else { 0 });
             found
         })?;
 
         let mut all = Vec::with_capacity(n_queries * k);
         let mut nearest = Vec::new();
-        for parts in found.chunks(split.n_parts) {
-            for query in 0..parts[0].len() {
+        for (group, parts) in found.chunks(split.n_parts).enumerate() {
+            let group_size = split.group(group * split.n_parts, n_queries).len();
+            for query in 0..group_size {
                 nearest.clear();
-                nearest.extend(parts.iter().flat_map(|part| &part[query]));
+                for part in parts {
+                    let count = part.len() / group_size;
+                    nearest.extend_from_slice(&part[query * count..][..count]);
+                }
                 keep_nearest(&mut nearest, k);
                 if !request.with_distances {
                     forget_distances(&mut nearest);
@@ -144,31 +152,20 @@ impl Index {
         Ok(all)
     }
 
-    /// For each query of a group, its nearest among the given stored batches.
-    fn search_group(
+    /// Starts a query for each series of `group`, in the buffers of those `started` before.
+    fn start<'a, 'b>(
         &self,
-        Stages { screener, judge }: &mut Stages<'_>,
-        group: Collection<'_>,
-        batches: &[usize],
+        started: &'b mut Vec<Query<'a>>,
+        group: Collection<'a>,
         request: Request,
-    ) -> Result<Vec<Vec<Neighbor>>, Error> {
-        let start = |series| Query::new(&self.0, series, request.k, request.warping);
-        let mut queries: Vec<Query<'_>> = group.iter().map(start).collect();
-        let mut found = vec![Vec::new(); queries.len()];
-        for block in batches.chunks(BATCHES_PER_BLOCK) {
-            for (query, nearest) in queries.iter_mut().zip(&mut found) {
-                screener.screen_batches(query, block)?;
-                if query.shortlist.drop_beaten() > request.k + MOST_TIES {
-                    judge.confirm(query, nearest)?;
-                    query.shortlist.clear();
-                }
+    ) -> &'b mut [Query<'a>] {
+        for (place, series) in group.iter().enumerate() {
+            match started.get_mut(place) {
+                Some(query) => query.restart(&self.0, series),
+                None => started.push(Query::new(&self.0, series, request.k, request.warping)),
             }
         }
-        for (query, nearest) in queries.iter().zip(&mut found) {
-            judge.conclude(query, request.with_distances, nearest)?;
-            nearest.shrink_to_fit();
-        }
-        Ok(found)
+        &mut started[..group.n_cases()]
     }
 }
 
@@ -181,6 +178,30 @@ struct Stages<'a> {
 impl<'a> Stages<'a> {
     fn new(store: &'a Store, training: Collection<'a>, job: &'a Job<'a>) -> Self {
         Self { screener: Screener::new(store, job), judge: Judge::new(store, training, job) }
+    }
+
+    /// The nearest among the given stored batches, as many for each query, one after another.
+    fn search(
+        &mut self,
+        queries: &mut [Query<'_>],
+        batches: &[usize],
+        with_distances: bool,
+    ) -> Result<Vec<Neighbor>, Error> {
+        for block in batches.chunks(BATCHES_PER_BLOCK) {
+            for query in queries.iter_mut() {
+                self.screener.screen_batches(query, block)?;
+                if query.shortlist.drop_beaten() > query.shortlist.k() + MOST_TIES {
+                    self.judge.confirm(query)?;
+                    query.shortlist.clear();
+                }
+            }
+        }
+        let mut found = Vec::with_capacity(queries.len() * queries[0].shortlist.k());
+        for query in queries {
+            self.judge.conclude(query, with_distances)?;
+            found.extend_from_slice(&query.nearest);
+        }
+        Ok(found)
     }
 }
 

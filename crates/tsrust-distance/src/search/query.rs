@@ -2,13 +2,16 @@
 
 use tsrust_core::Series;
 
+use super::Neighbor;
 use super::bounds::Envelope;
 use super::shortlist::Shortlist;
 use super::store::Store;
 use crate::Warping;
 
-/// So few series leave most lanes idle, and are quicker to compare exactly (benchmark `search`).
+/// So few series leave most lanes idle, and are quicker to compare exactly, unless they are so
+/// short that the number of calls is what counts (benchmark `search`).
 const MOST_LEFT_UNSCREENED: usize = 4;
+const SHORTEST_LEFT_UNSCREENED: usize = 48;
 
 /// A query and what has been found for it so far.
 pub(super) struct Query<'a> {
@@ -18,16 +21,30 @@ pub(super) struct Query<'a> {
     pub envelope: Envelope,
     pub warping: Warping,
     pub shortlist: Shortlist,
+    /// The nearest of the finalists that have been judged.
+    pub nearest: Vec<Neighbor>,
     /// The query's own slot, when it is left out of the training set.
     pub left_out: Option<usize>,
 }
 
 impl<'a> Query<'a> {
     pub fn new(store: &Store, series: Series<'a>, k: usize, warping: Warping) -> Self {
-        let (values, margin) = store.convert_query(series);
-        let envelope = Envelope::new(&values, series.n_channels());
-        let is_worth_screening = store.cases.len() > k.max(MOST_LEFT_UNSCREENED);
-        let shortlist = Shortlist::new(k, margin.filter(|_| is_worth_screening));
-        Self { series, values, envelope, warping, shortlist, left_out: None }
+        let (values, envelope, nearest, left_out) = Default::default();
+        let shortlist = Shortlist::new(k, None);
+        let mut query = Self { series, values, envelope, warping, shortlist, nearest, left_out };
+        query.restart(store, series);
+        query
+    }
+
+    /// Turns to another series. For short ones, new buffers would take longer than the search.
+    pub fn restart(&mut self, store: &Store, series: Series<'a>) {
+        let margin = store.convert_query(series, &mut self.values);
+        let n_cases = store.cases.len();
+        let is_worth_screening = n_cases > self.shortlist.k()
+            && (n_cases > MOST_LEFT_UNSCREENED || store.longest < SHORTEST_LEFT_UNSCREENED);
+        self.series = series;
+        self.envelope.restart(&self.values, series.n_channels());
+        self.shortlist.restart(margin.filter(|_| is_worth_screening));
+        self.nearest.clear();
     }
 }

@@ -1,10 +1,10 @@
-//! The first stage of a search: lower bounds, then pruned DTW, in single precision.
+//! The second stage of a search: pruned DTW on the hopefuls, in single precision.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16};
-use tsrust_core::{Job, dispatch};
+use tsrust_core::{Job, Pace, dispatch};
 
-use super::bounds::Outlook;
 use super::query::Query;
+use super::scouting::{Hopeful, Scout};
 use super::shortlist::Finalist;
 use super::store::Store;
 use crate::Error;
@@ -18,19 +18,12 @@ const SHORTEST_WORTH_SORTING: usize = 200;
 /// A distance in single precision for each lane.
 type Estimates = [f32; f32::LANES];
 
-/// A candidate that its lower bound has not ruled out.
-#[derive(Debug, Clone, Copy)]
-struct Hopeful {
-    slot: usize,
-    bound: f32,
-    guess: f32,
-}
-
 /// One thread's scratch space for screening.
 pub(super) struct Screener<'a> {
     store: &'a Store,
     job: &'a Job<'a>,
-    hopefuls: Vec<Hopeful>,
+    scout: Scout,
+    pace: Pace,
     batch: Batch<f32>,
     kernel: LaneDtw<f32>,
     /// For each channel, a lower bound on the distances of the channels after it.
@@ -39,8 +32,8 @@ pub(super) struct Screener<'a> {
 
 impl<'a> Screener<'a> {
     pub fn new(store: &'a Store, job: &'a Job<'a>) -> Self {
-        let (hopefuls, batch, kernel, later_bounds) = Default::default();
-        Self { store, job, hopefuls, batch, kernel, later_bounds }
+        let (scout, pace, batch, kernel, later_bounds) = Default::default();
+        Self { store, job, scout, pace, batch, kernel, later_bounds }
     }
 
     /// Offers the series of these stored batches to the query's shortlist.
@@ -49,26 +42,18 @@ impl<'a> Screener<'a> {
         query: &mut Query<'_>,
         batches: &[usize],
     ) -> Result<(), Error> {
-        self.job.checkpoint()?;
-        let mut hopefuls = std::mem::take(&mut self.hopefuls);
-        hopefuls.clear();
-        dispatch!(simd => find_hopefuls(simd, self.store, query, batches, &mut hopefuls));
-        let n_rows = query.series.n_timepoints();
-        let has_one_length = (self.store.shortest, self.store.longest) == (n_rows, n_rows);
-        if !query.shortlist.has_cutoff() {
-            let count = query.shortlist.k().next_multiple_of(f32::LANES);
-            let promising = take_most_promising(&mut hopefuls, count);
-            if has_one_length {
-                query.shortlist.cap(promising.iter().map(|hopeful| hopeful.guess).collect());
-            }
-            self.compare_all(query, &promising)?;
-        }
-        if has_one_length && n_rows >= SHORTEST_WORTH_SORTING {
+        let store = self.store;
+        let n_points = batches.iter().map(|&index| store.batches[index].points().len()).sum();
+        self.pace.worked(n_points, self.job)?;
+        let n_first = dispatch!(simd => self.scout.find_hopefuls(simd, store, query, batches));
+        let mut hopefuls = std::mem::take(&mut self.scout.hopefuls);
+        self.compare_all(query, hopefuls.drain(..n_first))?;
+        if store.has_one_length(query.series) && store.longest >= SHORTEST_WORTH_SORTING {
             hopefuls.retain(|hopeful| hopeful.bound <= query.shortlist.cutoff());
             hopefuls.sort_unstable_by_key(|hopeful| hopeful.guess.to_bits());
         }
-        self.compare_all(query, &hopefuls)?;
-        self.hopefuls = hopefuls;
+        self.compare_all(query, hopefuls.drain(..))?;
+        self.scout.hopefuls = hopefuls;
         Ok(())
     }
 
@@ -78,23 +63,28 @@ impl<'a> Screener<'a> {
         query: &mut Query<'_>,
         slots: impl Iterator<Item = usize>,
     ) -> Result<(), Error> {
-        let hopefuls: Vec<_> = slots.map(|slot| Hopeful { slot, bound: 0.0, guess: 0.0 }).collect();
-        self.compare_all(query, &hopefuls)
+        self.compare_all(query, slots.map(|slot| Hopeful { slot, bound: 0.0, guess: 0.0 }))
     }
 
     /// Runs DTW on full batches of the hopefuls that the falling cutoff still admits.
-    fn compare_all(&mut self, query: &mut Query<'_>, hopefuls: &[Hopeful]) -> Result<(), Error> {
-        let mut waiting = hopefuls.iter();
-        let mut batch = Vec::with_capacity(f32::LANES);
+    fn compare_all(
+        &mut self,
+        query: &mut Query<'_>,
+        mut hopefuls: impl Iterator<Item = Hopeful>,
+    ) -> Result<(), Error> {
         loop {
-            let admitted = waiting.by_ref().filter(|one| one.bound <= query.shortlist.cutoff());
-            batch.clear();
-            batch.extend(admitted.map(|one| one.slot).take(f32::LANES));
-            if batch.is_empty() {
+            let (mut slots, mut count, cutoff) = ([0; f32::LANES], 0, query.shortlist.cutoff());
+            while count < f32::LANES
+                && let Some(hopeful) = hopefuls.next()
+            {
+                slots[count] = hopeful.slot;
+                count += usize::from(hopeful.bound <= cutoff);
+            }
+            if count == 0 {
                 return Ok(());
             }
-            let estimates = self.estimate(query, &batch)?;
-            for (&slot, estimate) in batch.iter().zip(estimates) {
+            let estimates = self.estimate(query, &slots[..count])?;
+            for (&slot, estimate) in slots[..count].iter().zip(estimates) {
                 query.shortlist.offer(Finalist { slot, estimate });
             }
         }
@@ -152,41 +142,4 @@ impl<'a> Screener<'a> {
         }
         Ok(before.to_array())
     }
-}
-
-#[inline(always)]
-fn find_hopefuls<S: Simd>(
-    simd: S,
-    store: &Store,
-    query: &mut Query<'_>,
-    batches: &[usize],
-    hopefuls: &mut Vec<Hopeful>,
-) {
-    for &index in batches {
-        let batch = &store.batches[index];
-        let Outlook { bound, guess } = match query.shortlist.margin() {
-            Some(_) => query.envelope.outlook(simd, batch, query.warping),
-            None => Outlook { bound: f32x16::splat(simd, 0.0), guess: f32x16::splat(simd, 0.0) },
-        };
-        let in_use = (1 << batch.lengths().len()) - 1;
-        let mut lanes = bound.simd_le(query.shortlist.cutoff()).to_bitmask() & in_use;
-        while lanes != 0 {
-            let lane = lanes.trailing_zeros() as usize;
-            lanes &= lanes - 1;
-            let slot = index * f32::LANES + lane;
-            if query.left_out != Some(slot) {
-                hopefuls.push(Hopeful { slot, bound: bound[lane], guess: guess[lane] });
-            }
-        }
-    }
-}
-
-/// Removes up to `count` hopefuls with the lowest guesses, and leaves the rest in their order.
-fn take_most_promising(hopefuls: &mut Vec<Hopeful>, count: usize) -> Vec<Hopeful> {
-    if hopefuls.len() <= count {
-        return std::mem::take(hopefuls);
-    }
-    let mut guesses: Vec<u32> = hopefuls.iter().map(|hopeful| hopeful.guess.to_bits()).collect();
-    let worst = *guesses.select_nth_unstable(count - 1).1;
-    hopefuls.extract_if(.., |hopeful| hopeful.guess.to_bits() <= worst).take(count).collect()
 }

@@ -31,6 +31,13 @@ impl Shortlist {
         Self { finalists, best, k, margin, cutoff: f32::MAX, is_fixed: false }
     }
 
+    /// Empties the list for another query.
+    pub fn restart(&mut self, margin: Option<Margin>) {
+        self.finalists.clear();
+        self.best.clear();
+        (self.margin, self.cutoff, self.is_fixed) = (margin, f32::MAX, false);
+    }
+
     /// An empty list that keeps all that is within this one's cutoff, however good the best are.
     pub fn with_same_cutoff(&self) -> Self {
         Self { cutoff: self.tightest_cutoff(), is_fixed: true, ..Self::new(self.k, self.margin) }
@@ -67,26 +74,34 @@ impl Shortlist {
 
     /// Takes note that the `k`-th best of these estimates, each that of some path to a different
     /// candidate, is no better than the `k`-th nearest.
-    pub fn cap(&mut self, mut estimates: Vec<f32>) {
+    pub fn cap(&mut self, estimates: &mut [f32]) {
         if let Some(margin) = self.margin
             && estimates.len() >= self.k
         {
-            let kth = *estimates.select_nth_unstable_by(self.k - 1, f32::total_cmp).1;
+            let kth = match self.k {
+                1 => estimates.iter().copied().fold(f32::INFINITY, f32::min),
+                k => *estimates.select_nth_unstable_by(k - 1, f32::total_cmp).1,
+            };
             self.cutoff = self.cutoff.min(margin.cutoff(kth));
         }
     }
 
     #[inline]
     pub fn offer(&mut self, finalist: Finalist) {
-        if finalist.estimate <= self.cutoff {
-            self.finalists.push(finalist);
-            self.best.push(finalist.estimate.to_bits());
-            if self.best.len() > self.k {
-                self.best.pop();
-            }
-            if !self.is_fixed {
-                self.cutoff = self.tightest_cutoff();
-            }
+        if finalist.estimate > self.cutoff {
+            return;
+        }
+        self.finalists.push(finalist);
+        let bits = finalist.estimate.to_bits();
+        if self.best.len() < self.k {
+            self.best.push(bits);
+        } else if let Some(mut worst) = self.best.peek_mut().filter(|worst| bits < **worst) {
+            *worst = bits;
+        } else {
+            return;
+        }
+        if !self.is_fixed {
+            self.cutoff = self.tightest_cutoff();
         }
     }
 

@@ -31,7 +31,7 @@ pub(super) struct Store {
     pub cases: Vec<usize>,
     /// Consecutive slots side by side, for the lower bounds.
     pub batches: Vec<Batch<f32>>,
-    pub shortest: usize,
+    shortest: usize,
     pub longest: usize,
     /// Each series on its own, from which new batches are gathered.
     quads: Vec<Quad>,
@@ -72,6 +72,11 @@ impl Store {
     pub fn check_is_copy_of(&self, training: Collection<'_>) -> Result<(), Error> {
         let shape = (training.n_cases(), training.n_channels());
         (shape == (self.cases.len(), self.centres.len())).then_some(()).ok_or(Error::NotIndexed)
+    }
+
+    /// Whether every series is as long as `query`.
+    pub fn has_one_length(&self, query: Series<'_>) -> bool {
+        (self.shortest, self.longest) == (query.n_timepoints(), query.n_timepoints())
     }
 
     fn convert_all(&self, training: Collection<'_>, job: &Job<'_>) -> Result<Vec<Quad>, Error> {
@@ -117,8 +122,8 @@ impl Store {
     }
 
     /// Converts a query, channel after channel. The margin is `None` if it cannot be screened.
-    pub fn convert_query(&self, query: Series<'_>) -> (Vec<f32>, Option<Margin>) {
-        let mut converted = Vec::with_capacity(query.values().len());
+    pub fn convert_query(&self, query: Series<'_>, converted: &mut Vec<f32>) -> Option<Margin> {
+        converted.clear();
         let mut peaks = 0.0;
         for (channel, values) in query.channels().enumerate() {
             converted.extend(values.iter().map(|&value| self.convert(value, channel)));
@@ -133,7 +138,7 @@ impl Store {
             factor: self.factor,
         };
         let is_usable = peaks < LARGEST_PEAK && margin.relative < LARGEST_RELATIVE_ERROR;
-        (converted, is_usable.then_some(margin))
+        is_usable.then_some(margin)
     }
 }
 

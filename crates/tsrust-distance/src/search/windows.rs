@@ -190,9 +190,9 @@ impl Ladder<'_, '_> {
     }
 
     fn conclude(&mut self, rung: usize) -> Result<Level, Error> {
-        let mut nearest = Vec::new();
         let with_distances = matches!(self.interest, Interest::Distances);
-        self.stages.judge.conclude(&self.query, with_distances, &mut nearest)?;
+        self.stages.judge.conclude(&mut self.query, with_distances)?;
+        let nearest = std::mem::take(&mut self.query.nearest);
         Ok(Level { rung, shortlist: self.query.shortlist.clone(), nearest })
     }
 
