@@ -12,6 +12,7 @@ pub mod forest {
     use pyo3::prelude::*;
     use pyo3::types::PyDict;
     use tsrust_core::Job;
+    use tsrust_forest::importance::{Curve, Curves, add_splits};
     use tsrust_forest::{Attribute, Plan, Training, View};
 
     use super::arguments::{LayoutArg, SchemeArg, SetParts, SplitterArg, TargetsArg, TrainingArg};
@@ -24,6 +25,32 @@ pub mod forest {
 
     /// The cases, outputs and values of the out-of-bag votes.
     type Votes<'py> = (Array<'py, u32>, Array<'py, u32>, Array<'py, f64>);
+
+    /// Importance curves, each with its view, channel and attribute.
+    type KeyedCurves<'py> = Vec<((&'static str, usize, &'static str), Array<'py, f64>)>;
+
+    fn keyed(py: Python<'_>, curves: Curves, normalise: bool) -> KeyedCurves<'_> {
+        let keyed = |((view, channel, attribute), curve): ((View, _, _), Curve)| {
+            let points = if normalise { curve.mean_gains() } else { curve.gains };
+            ((view.name(), channel, attribute), points.into_pyarray(py))
+        };
+        curves.into_iter().map(keyed).collect()
+    }
+
+    /// The curves of trees that were grown elsewhere, from the column and gain of each split.
+    #[pyfunction]
+    fn importance(
+        py: Python<'_>,
+        scheme: SchemeArg,
+        trees: Vec<Vec<(usize, f64)>>,
+        normalise: bool,
+    ) -> PyResult<KeyedCurves<'_>> {
+        let (scheme, mut curves) = (scheme.build()?, Curves::new());
+        for (tree, splits) in trees.into_iter().enumerate() {
+            add_splits(&mut curves, scheme.layout(), &scheme.plan(tree), splits.into_iter());
+        }
+        Ok(keyed(py, curves, normalise))
+    }
 
     #[pyfunction]
     fn attribute_names() -> Vec<&'static str> {
@@ -135,6 +162,10 @@ pub mod forest {
 
         fn plan(&self, index: usize) -> PyResult<Vec<SetParts>> {
             Ok(SetParts::of_plan(self.member(index)?.0))
+        }
+
+        fn importance<'py>(&self, py: Python<'py>, normalise: bool) -> KeyedCurves<'py> {
+            keyed(py, py.detach(|| self.0.importance()), normalise)
         }
 
         /// The number of columns of one tree, and its tables.

@@ -19,6 +19,7 @@ pub mod memory;
 mod pace;
 mod pool;
 mod random;
+pub mod reduce;
 mod series;
 pub mod signal;
 pub mod simd;

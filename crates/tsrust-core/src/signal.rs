@@ -5,6 +5,9 @@ use std::sync::Arc;
 use realfft::num_complex::Complex64;
 use realfft::{RealFftPlanner, RealToComplex};
 
+use crate::dispatch;
+use crate::reduce::peak;
+
 /// Writes `values[t + 1] - values[t]` to `out`, which is one shorter.
 pub fn differences(values: &[f64], out: &mut [f64]) {
     for (step, pair) in out.iter_mut().zip(values.windows(2)) {
@@ -72,7 +75,7 @@ impl Periodogram {
             self.plan = self.planner.plan_fft_forward(size);
         }
         // Squares of very large or small values would leave the range of a double.
-        let unit = power_of_two_near(values.iter().fold(0.0, |largest, v| v.abs().max(largest)));
+        let unit = power_of_two_near(peak(values));
         let per_unit = unit.recip();
         self.padded.clear();
         self.padded.extend(values.iter().map(|value| value * per_unit));
@@ -82,9 +85,9 @@ impl Periodogram {
         self.plan
             .process_with_scratch(&mut self.padded, &mut self.spectrum, &mut self.scratch)
             .expect("the buffers were sized for this plan");
-        for (magnitude, bin) in out.iter_mut().zip(&self.spectrum) {
+        dispatch!(_ => for (magnitude, bin) in out.iter_mut().zip(&self.spectrum) {
             *magnitude = bin.norm_sqr().sqrt() * unit;
-        }
+        });
     }
 }
 

@@ -4,13 +4,11 @@
 //! difference or square leaves the range of a double. They are then measured from the smallest,
 //! so that a large offset costs no digits and a flat series gives exact zeros.
 
+use tsrust_core::reduce::{higher, lower, reduce};
 use tsrust_core::signal::power_of_two_near;
-use tsrust_core::{Collection, Job};
+use tsrust_core::{Collection, Job, dispatch};
 
 use crate::Error;
-
-/// Independent running results, so that the compiler can keep them in vectors.
-const LANES: usize = 8;
 
 /// A map of the form `(value - center) / spread`. A spread of zero counts as one.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -61,10 +59,10 @@ impl Scaling {
 
     /// Scales `values`, and then takes 0 to `low` and 1 to `high`.
     pub(crate) fn apply(self, values: &[f64], (low, high): (f64, f64), out: &mut [f64]) {
-        for (out, &value) in out.iter_mut().zip(values) {
+        dispatch!(_ => for (out, &value) in out.iter_mut().zip(values) {
             let scaled = self.shift(value) / self.spread;
             *out = low * (1.0 - scaled) + high * scaled;
-        }
+        });
     }
 }
 
@@ -98,9 +96,6 @@ fn per_channel(
 }
 
 pub(crate) fn extremes<'a>(pieces: impl Iterator<Item = &'a [f64]>) -> (f64, f64) {
-    // Unlike `f64::min`, these are single instructions; the values are never NaN.
-    let lower = |a: f64, b: f64| if a < b { a } else { b };
-    let higher = |a: f64, b: f64| if a > b { a } else { b };
     pieces.fold((f64::INFINITY, f64::NEG_INFINITY), |(min, max), piece| {
         (reduce(piece, min, |v| v, lower), reduce(piece, max, |v| v, higher))
     })
@@ -108,21 +103,6 @@ pub(crate) fn extremes<'a>(pieces: impl Iterator<Item = &'a [f64]>) -> (f64, f64
 
 fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     reduce(values, 0.0, term, |a, b| a + b)
-}
-
-/// Combines the terms in a fixed order. Combining `start` more than once must change nothing.
-#[inline]
-fn reduce(
-    values: &[f64],
-    start: f64,
-    term: impl Fn(f64) -> f64,
-    combine: impl Fn(f64, f64) -> f64,
-) -> f64 {
-    let (blocks, tail) = values.as_chunks::<LANES>();
-    let lanes = blocks.iter().fold([start; LANES], |lanes, block| {
-        std::array::from_fn(|lane| combine(lanes[lane], term(block[lane])))
-    });
-    lanes.into_iter().chain(tail.iter().map(|&value| term(value))).fold(start, &combine)
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job};
 
 use crate::error::{check_count, check_match};
+use crate::importance::{Curves, add_splits};
 use crate::measure::Workspace;
 use crate::pace::Pace;
 use crate::tree::Router;
@@ -63,6 +64,16 @@ impl Forest {
     /// One of [`Forest::trees`].
     pub fn member(&self, index: usize) -> Option<(&Plan, &Tree)> {
         self.members.get(index).map(|member| (&member.plan, &member.tree))
+    }
+
+    /// Where in the series the trees found their information.
+    pub fn importance(&self) -> Curves {
+        let mut curves = Curves::new();
+        for (plan, tree) in self.trees() {
+            let splits = tree.splits().map(|(column, _, gain)| (column, gain));
+            add_splits(&mut curves, &self.layout, plan, splits);
+        }
+        curves
     }
 
     /// Writes the mean of the trees' outputs to `out`, a C-order `(n_cases, n_outputs)` array:

@@ -35,6 +35,7 @@
 mod attribute;
 mod error;
 mod forest;
+pub mod importance;
 mod measure;
 mod pace;
 mod plan;

@@ -133,23 +133,30 @@ impl Plan {
     /// Writes one column of each of `cases` to `out[case]`.
     pub(crate) fn measure_one(
         &self,
-        mut column: usize,
+        column: usize,
         views: &Views<'_>,
         cases: &[u32],
         out: &mut [f64],
         workspace: &mut Workspace,
         pace: &mut Pace<'_>,
     ) -> Result<(), Error> {
-        for (set, view) in self.sets.iter().zip(&views.views) {
-            if column < set.n_columns() {
-                let interval = set.intervals[column / set.attributes.len()];
-                let attribute = set.attributes[column % set.attributes.len()];
-                return workspace.measure(view, interval, &[attribute], cases, out, pace);
+        let Some((view, interval, attribute)) = self.source(column) else {
+            measure_lengths(views, cases, out);
+            return Ok(());
+        };
+        workspace.measure(&views.views[view], interval, &[attribute], cases, out, pace)
+    }
+
+    /// The position of a column's view, its interval and its attribute; `None` for the length.
+    #[inline]
+    pub(crate) fn source(&self, mut column: usize) -> Option<(usize, Interval, Attribute)> {
+        for (view, IntervalSet { intervals, attributes }) in self.sets.iter().enumerate() {
+            if let Some(&interval) = intervals.get(column / attributes.len()) {
+                return Some((view, interval, attributes[column % attributes.len()]));
             }
-            column -= set.n_columns();
+            column -= intervals.len() * attributes.len();
         }
-        measure_lengths(views, cases, out);
-        Ok(())
+        None
     }
 }
 

@@ -73,6 +73,11 @@ impl Scheme {
         Ok(scheme)
     }
 
+    /// How the forest sees its series.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
     /// The plan of tree number `tree`.
     pub fn plan(&self, tree: usize) -> Plan {
         self.draw(tree).0

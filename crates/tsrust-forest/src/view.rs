@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use tsrust_catch22::Extractor;
 use tsrust_core::memory::{Bytes, ensure_fits};
+use tsrust_core::reduce::peak;
 use tsrust_core::signal::{Periodogram, differences, resample};
 use tsrust_core::{Collection, Job, dispatch};
 
@@ -22,7 +23,7 @@ const VALUES_PER_TASK: usize = 1 << 13;
 const WORKING_FLOATS_PER_POINT: usize = 32;
 
 /// One representation of each channel.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum View {
     /// The values as given.
     Base,
@@ -33,6 +34,11 @@ pub enum View {
 }
 
 impl View {
+    /// The name that [`FromStr`] takes.
+    pub fn name(self) -> &'static str {
+        ["base", "differences", "periodogram"][self as usize]
+    }
+
     /// The length of this view of a series.
     pub fn length(self, n_timepoints: usize) -> usize {
         match self {
@@ -178,7 +184,7 @@ fn check_scale(values: &[f64]) -> Result<(), Error> {
     if dispatch!(_ => values.iter().fold(true, |ok, value| ok & (value.abs() <= LARGEST_VALUE))) {
         return Ok(());
     }
-    let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
+    let largest = peak(values);
     Err(Error::ScaleTooLarge { largest, limit: LARGEST_VALUE })
 }
 

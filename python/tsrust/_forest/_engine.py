@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from tsrust._base import SeriesPredictor, all_or_nothing
 from tsrust._collection import Collection
 from tsrust._forest._ensemble import Ensemble, NativeEnsemble, Training, Votes
-from tsrust._forest._inspection import CurveKey, IntervalSet, OnDemand, importance_curves
+from tsrust._forest._inspection import CurveKey, IntervalSet, OnDemand
 from tsrust._forest._scheme import Layout, Scheme, Targets, count_attributes, resolve_draws
 from tsrust._forest._tree import ContinuousIntervalTree, restore_classes
 from tsrust._parallel import Run, count_threads, map_ranges
@@ -120,11 +120,8 @@ class IntervalForest(SeriesPredictor):
             uses are present.
         """
         check_is_fitted(self)
-        ensemble = self._ensemble_
-        trees = ((ensemble.intervals(tree), ensemble.gains(tree)) for tree in range(len(ensemble)))
-        curves = importance_curves(
-            trees, check_bool("normalise_time_points", normalise_time_points)
-        )
+        normalise = check_bool("normalise_time_points", normalise_time_points)
+        curves = self._ensemble_.importance(normalise)
         if check_bool("return_dict", return_dict):
             return curves
         pattern = "{0} channel {1} {2}" if self.n_channels_ > 1 else "{0} {2}"

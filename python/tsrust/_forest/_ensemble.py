@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from tsrust._collection import Collection
-from tsrust._forest._inspection import IntervalSet, interval_sets
+from tsrust._forest._inspection import CurveKey, IntervalSet, interval_sets
 from tsrust._forest._scheme import Layout, Scheme, Tables, Targets
 from tsrust._forest._tree import (
     ContinuousIntervalTree,
@@ -20,7 +20,7 @@ from tsrust._memory import allocate
 from tsrust._native import forest as native
 from tsrust._native import runtime
 from tsrust._parallel import Run, local_run, map_ranges
-from tsrust._typing import Floats, Indices, Labels
+from tsrust._typing import Floats, Labels
 
 Result = TypeVar("Result")
 
@@ -74,8 +74,8 @@ class Ensemble(Protocol):
     def estimator(self, tree: int) -> Any:
         """Return one tree, which reads the columns of its intervals."""
 
-    def gains(self, tree: int) -> tuple[Indices, Floats]:
-        """Return the column and the gain of each of one tree's splits."""
+    def importance(self, normalise: bool) -> dict[CurveKey, Floats]:
+        """Return the gains of all the splits, added up at the points of their intervals."""
 
     def tables(self) -> Tables:
         """Return the trees as plain arrays, for a model file."""
@@ -131,9 +131,8 @@ class NativeEnsemble:
             return FittedClassificationTree(self._tree(tree), self._classes)
         return clone(self._template)._adopt(self._tree(tree), self._classes)
 
-    def gains(self, tree: int) -> tuple[Indices, Floats]:
-        columns, _, gains = self._tree(tree).splits()
-        return columns, gains
+    def importance(self, normalise: bool) -> dict[CurveKey, Floats]:
+        return dict(self._native.importance(normalise))
 
     def tables(self) -> Tables:
         return self._native.tables()

@@ -12,8 +12,9 @@ from sklearn.utils.validation import has_fit_parameter
 
 from tsrust._collection import Collection
 from tsrust._forest._ensemble import Result, Training, Votes
-from tsrust._forest._inspection import IntervalSet, draw_interval_sets
+from tsrust._forest._inspection import CurveKey, IntervalSet, draw_interval_sets
 from tsrust._forest._scheme import Scheme, Tables
+from tsrust._native import forest as native
 from tsrust._parallel import Run
 from tsrust._typing import Floats, Indices, Labels
 
@@ -60,19 +61,9 @@ class ForeignEnsemble:
     def estimator(self, tree: int) -> Any:
         return self._estimators[tree]
 
-    def gains(self, tree: int) -> tuple[Indices, Floats]:
-        nodes = getattr(self._estimators[tree], "tree_", None)
-        if nodes is None or not hasattr(nodes, "impurity"):
-            raise ValueError(
-                "Importance curves need the splits of a decision tree, but base_estimator is a "
-                f"{type(self._estimators[tree]).__name__}."
-            )
-        splits = np.flatnonzero(nodes.children_left >= 0)
-        total = nodes.impurity * nodes.weighted_n_node_samples
-        remaining = total[nodes.children_left[splits]] + total[nodes.children_right[splits]]
-        return nodes.feature[splits], (total[splits] - remaining) / nodes.weighted_n_node_samples[
-            splits
-        ]
+    def importance(self, normalise: bool) -> dict[CurveKey, Floats]:
+        trees = [_splits(estimator) for estimator in self._estimators]
+        return dict(native.importance(self._scheme, trees, normalise))
 
     def tables(self) -> Tables:
         raise ValueError(
@@ -140,6 +131,21 @@ def _outputs(estimator: Any, features: Floats, classes: Labels | None) -> Floats
     else:
         outputs[np.arange(len(features)), classes.searchsorted(estimator.predict(features))] = 1
     return outputs
+
+
+def _splits(estimator: Any) -> list[tuple[int, float]]:
+    """Return the column and the gain of each split of a scikit-learn tree."""
+    nodes = getattr(estimator, "tree_", None)
+    if nodes is None or not hasattr(nodes, "impurity"):
+        raise ValueError(
+            "Importance curves need the splits of a decision tree, but base_estimator is a "
+            f"{type(estimator).__name__}."
+        )
+    splits, weights = np.flatnonzero(nodes.children_left >= 0), nodes.weighted_n_node_samples
+    total = nodes.impurity * weights
+    remaining = total[nodes.children_left[splits]] + total[nodes.children_right[splits]]
+    gains = (total[splits] - remaining) / weights[splits]
+    return list(zip(nodes.feature[splits].tolist(), gains.tolist(), strict=True))
 
 
 def _on_threads(work: Callable[[int], Result], trees: Iterable[int], run: Run) -> Iterator[Result]:

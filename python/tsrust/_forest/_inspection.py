@@ -1,8 +1,7 @@
-"""What a fitted forest shows of itself: its intervals, its trees, and where they looked."""
+"""What a fitted forest shows of itself: its intervals and its trees."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,7 +10,7 @@ from tsrust._forest._scheme import Layout, Scheme
 from tsrust._input import as_collection
 from tsrust._native import forest as native
 from tsrust._parallel import Run
-from tsrust._typing import CollectionLike, Floats, Indices
+from tsrust._typing import CollectionLike, Floats
 
 Item = TypeVar("Item")
 CurveKey = tuple[str, int, str]
@@ -106,23 +105,3 @@ def draw_interval_sets(scheme: Scheme, tree: int) -> list[IntervalSet]:
     """Describe the plan that `scheme` gives a tree."""
     counts = [draws.n_intervals for draws in scheme.draws]
     return interval_sets(scheme.layout, counts, native.draw_plan(scheme, tree))
-
-
-def importance_curves(
-    trees: Iterable[tuple[list[IntervalSet], tuple[Indices, Floats]]], normalise: bool
-) -> dict[CurveKey, Floats]:
-    """Add each split's gain to the points of its interval; `trees` has their columns and gains."""
-    totals: dict[CurveKey, Floats] = {}
-    for sets, (columns, gains) in trees:
-        sources = [(one, *pair) for one in sets for pair in product(one.intervals, one.features)]
-        sums = np.stack([np.bincount(columns, gains), np.bincount(columns)])
-        # The column after the last source is the series' length, which has no place in time.
-        for column in np.flatnonzero(sums[1, : len(sources)]):
-            one, (channel, start, end), attribute = sources[column]
-            if (key := (one.view, channel, attribute)) not in totals:
-                totals[key] = np.zeros((2, one.view_shape[1]))
-            totals[key][:, start:end] += sums[:, column, None]
-    return {
-        key: gain / np.maximum(n_splits, 1) if normalise else gain
-        for key, (gain, n_splits) in sorted(totals.items())
-    }

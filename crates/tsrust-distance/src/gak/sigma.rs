@@ -1,5 +1,6 @@
 //! A bandwidth that suits the data: Cuturi's rule, made deterministic.
 
+use tsrust_core::reduce::peak;
 use tsrust_core::signal::power_of_two_near;
 use tsrust_core::{Collection, Rng, Series};
 
@@ -40,9 +41,9 @@ pub fn suggest_sigma(collection: Collection<'_>) -> Result<f64, Error> {
     });
     let mut lengths: Vec<f64> = series.iter().map(|one| one.n_timepoints() as f64).collect();
     let sigma = typical.unwrap_or(1.0) * median(&mut lengths).unwrap_or(1.0).sqrt();
-    Some(sigma).filter(|sigma| sigma.is_finite()).ok_or_else(|| Error::OutOfScale {
-        largest: collection.values().iter().fold(0.0, |largest, value| value.abs().max(largest)),
-    })
+    Some(sigma)
+        .filter(|sigma| sigma.is_finite())
+        .ok_or_else(|| Error::OutOfScale { largest: peak(collection.values()) })
 }
 
 /// For each series, how many distinct ones come before it when they are sorted by their values.

@@ -8,6 +8,7 @@
 //! holds for the best one, and for lower bounds. [`Margin`] allows at least twice all that.
 
 use tsrust_core::memory::{Bytes, ensure_fits};
+use tsrust_core::reduce::peak;
 use tsrust_core::signal::power_of_two_near;
 use tsrust_core::{Collection, Job, Series};
 
@@ -53,8 +54,7 @@ impl Store {
         let n_values = 2 * training.values().len() + f32::LANES * longest * n_channels;
         ensure_fits(Bytes::of::<f32>(&[n_values]), || format!("an index of {n_cases} series"))?;
 
-        let peak = training.values().iter().fold(0.0, |peak, value| value.abs().max(peak));
-        let factor = power_of_two_near(peak).recip();
+        let factor = power_of_two_near(peak(training.values())).recip();
         let centres = (0..n_channels).map(|c| typical_value(training, c) * factor).collect();
         let mut starts = vec![0];
         for length in &lengths {

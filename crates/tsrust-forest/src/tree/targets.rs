@@ -1,5 +1,6 @@
 //! What a tree learns to predict.
 
+use tsrust_core::reduce::peak;
 use tsrust_core::signal::power_of_two_near;
 
 use super::{Node, Output};
@@ -135,7 +136,7 @@ impl Targets {
 
 /// Divides `values` by a power of two near the largest of them, and returns it.
 fn bring_near_one(values: &mut [f64]) -> f64 {
-    let unit = power_of_two_near(values.iter().fold(0.0, |largest, v| v.abs().max(largest)));
+    let unit = power_of_two_near(peak(values));
     values.iter_mut().for_each(|value| *value /= unit);
     unit
 }
