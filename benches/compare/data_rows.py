@@ -99,11 +99,9 @@ class FromTable(Job):
 
     def pandas(table):
         def gather():
-            groups = table.sort_values("time").groupby("id", sort=False)
-            by_id = {
-                id: (rows[["a", "b"]].to_numpy().T, rows["label"].iloc[0]) for id, rows in groups
-            }
-            return [by_id[id][0] for id in table["id"].unique()]
+            groups = [rows for _, rows in table.sort_values("time").groupby("id")]
+            labels = [rows["label"].iloc[0] for rows in groups]
+            return labels and [rows[["a", "b"]].to_numpy().T for rows in groups]
 
         return gather
 
@@ -198,13 +196,14 @@ def _file(suffix, *shape):
     return {"path": path}
 
 
-def _long_table(n_cases, length):
+def _long_table(n_cases, length, shuffled):
     import pandas
 
     ids = np.repeat(np.arange(n_cases), length)
     a, b = walks(2, len(ids))[:, 0]
     columns = {"id": ids, "time": np.tile(np.arange(length), n_cases), "label": ids % 2}
-    return {"table": pandas.DataFrame(columns | {"a": a, "b": b}).sample(frac=1, random_state=0)}
+    table = pandas.DataFrame(columns | {"a": a, "b": b})
+    return {"table": table.sample(frac=1, random_state=0) if shuffled else table}
 
 
 def _padded():
@@ -239,8 +238,9 @@ SWEEP = [
         "from_table",
         FromTable,
         {
-            f"{n:,} ids of {m:,} rows": partial(_long_table, n, m)
-            for n, m in [(20, 20_000), (2000, 50)]
+            "20 ids of 20,000 rows": partial(_long_table, 20, 20_000, False),
+            "20 ids of 20,000 rows, shuffled": partial(_long_table, 20, 20_000, True),
+            "2,000 ids of 50 rows, shuffled": partial(_long_table, 2000, 50, True),
         },
     ),
     _serial_row("to_collection", ToCollection, {"5,000 padded series": _padded}),

@@ -35,7 +35,7 @@ def from_table(
 ) -> Recordings:
     """Gather the rows of a long table into one series for each id, sorted by time.
 
-    This needs pandas: ``pip install 'tsrust[tables]'``.
+    This needs pandas, and pyarrow for Parquet: the ``tables`` extra.
 
     Parameters
     ----------
@@ -103,7 +103,7 @@ def from_table(
     with needs_extra("tables"):
         from tsrust.datasets._table_columns import Columns
         from tsrust.datasets._table_source import open_table
-        from tsrust.datasets._table_times import Timeline
+        from tsrust.datasets._table_times import Timeline, by_case
 
     source = open_table(table, id=id, time=time, label=label, encoding=encoding)
     columns = Columns(source, is_decimal_comma(decimal))
@@ -113,16 +113,17 @@ def from_table(
     values = np.array([columns.numbers(name) for name in names])
     offsets = offsets_of(np.bincount(cases))
     if time is None:
-        order = np.argsort(cases, kind="stable")
+        order = by_case(cases)
     else:
         timeline = Timeline.read(columns, time, time_format, cases, ids)
         order = timeline.order
     y = None if label is None else columns.labels(label, cases, ids)
+    values = values.take(order, axis=1)
     if sampling == "grid":
-        series = timeline.on_grid(values[:, order], step)
+        series = timeline.on_grid(values, step)
     else:
         if sampling == "even" and time is not None:
             timeline.check_even()
-        pieces = np.split(values[:, order], offsets[1:-1], axis=1)
+        pieces = np.split(values, offsets[1:-1], axis=1)
         series = Collection(np.concatenate(pieces, axis=None), offsets, len(names), "3d")
     return Recordings(series.unpack(), y, ids, names)

@@ -47,7 +47,7 @@ class Timeline:
         times = _read_times(columns, name, time_format, cases)
         if (missing := np.isnan(times)).any():
             raise columns.source.error(int(missing.argmax()), name, "the time is missing")
-        order = np.lexsort((times, cases))
+        order = _by_case_and_time(cases, times)
         times, lengths = times[order], np.bincount(cases)
         offsets = offsets_of(lengths)
         # Subtracting first keeps every digit of times that count nanoseconds since 1970.
@@ -59,7 +59,8 @@ class Timeline:
         elapsed = since / np.timedelta64(1, "s") if is_clock else since.astype(np.float64)
         timeline = cls(columns, name, ids, order, offsets, elapsed, is_clock)
         if (repeated := timeline._steps() == 0).any():
-            place = int(repeated.argmax())
+            second = int(repeated.argmax())
+            place = max(second - 1, second, key=lambda place: order[place])
             cell = columns.source.frame[name].iloc[order[place]]
             raise timeline._error(place, f"has a duplicate time, {cell}")
         return timeline
@@ -121,6 +122,24 @@ class Timeline:
         case = int(np.searchsorted(self.offsets, place, side="right")) - 1
         fault = f"id {shown(self.ids, case)} {fault}"
         return self.columns.source.error(self.order[place], self.name, fault)
+
+
+def by_case(cases: Indices) -> Indices:
+    """Return the order that groups the rows by case, and otherwise leaves them as they are."""
+    # NumPy sorts narrow integers by radix.
+    return np.argsort(cases.astype(np.min_scalar_type(cases.max())), kind="stable")
+
+
+def _by_case_and_time(cases: Indices, times: NDArray[Any]) -> Indices:
+    """Do what `np.lexsort` does in a fraction of its time. Equal times may come in any order."""
+    order = by_case(cases)
+    grouped = times[order]
+    falls = np.flatnonzero(grouped[1:] < grouped[:-1])
+    if len(falls) <= cases.max() and (cases[order[falls]] != cases[order[falls + 1]]).all():
+        return order
+    # Dates and durations sort slowly, unless they are read as integers.
+    order = np.argsort(times.view(np.int64) if times.dtype.kind in "mM" else times)
+    return order[by_case(cases[order])]
 
 
 def _read_times(
