@@ -1,7 +1,7 @@
 """From a long sensor log with gaps to a saved model.
 
 It writes sensor_log.csv, gestures.tsrust and sensor_neighbors.png to the current folder, and needs
-pip install 'tsrust[tables,plot]'.
+pandas and matplotlib.
 """
 
 import numpy as np
@@ -49,12 +49,11 @@ for name, steps in methods.items():
     scores = cross_val_score(make_pipeline(Standardize(), *steps), X_train, y_train, cv=3)
     print(f"{name:<18}{scores.mean():.3f} +/- {scores.std():.3f}")
 
-model = tsrust.KNNClassifier(k=3, window="auto").fit(Standardize().transform(X_train), y_train)
-print(f"learned window {model.window_:.2f}, leave-one-out accuracy {max(model.window_scores_):.3f}")
-model.save("gestures.tsrust")
+knn = tsrust.KNNClassifier(k=3, window="auto")
+tsrust.save(make_pipeline(Standardize(), knn).fit(X_train, y_train), "gestures.tsrust")
+print(f"learned window {knn.window_:.2f}, leave-one-out accuracy {max(knn.window_scores_):.3f}")
 
 # Later, in another program:
-model = tsrust.load("gestures.tsrust")
-(recording,) = Standardize().transform([X[-1]])
-print(f"recording {ids[-1]}: predicted {model.predict_one(recording)}, labelled {y[-1]}")
+model, recording = tsrust.load("gestures.tsrust"), X[-1]
+print(f"recording {ids[-1]}: predicted {model.predict([recording])[0]}, labelled {y[-1]}")
 tsrust.plot.neighbors(model, recording).figure.savefig("sensor_neighbors.png")

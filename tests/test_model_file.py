@@ -11,11 +11,13 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import tsrust
 from catalog import ESTIMATORS, labelled_series, name_of, output_of
 from saved_models import FOLDER, MODELS, functions_of, queries_for
+from tsrust.preprocessing import MapSeries, Resample
 
 X, Y = labelled_series(lengths=(15, 25))
 
@@ -89,6 +91,19 @@ def test_a_function_must_be_given_again(path):
     with pytest.raises(ValueError, match=r"load\(path, weighting=function\)"):
         tsrust.load(path)
     assert_array_equal(output_of(tsrust.load(path, weighting=weighting), X), output_of(model, X))
+
+
+def test_a_pipeline_is_saved_with_its_steps(path):
+    steps = [MapSeries(np.abs), "passthrough", Resample(), tsrust.KNNClassifier(3)]
+    model = make_pipeline(*steps).fit(X, Y)
+    tsrust.save(model, path)
+    with pytest.raises(ValueError, match=r"load\(path, mapseries__function=function\)"):
+        tsrust.load(path)
+    loaded = tsrust.load(path, mapseries__function=np.abs)
+    assert repr(loaded) == repr(model)
+    assert_array_equal(output_of(loaded, X), output_of(model, X))
+    with pytest.raises(ValueError, match=r"decisiontreeclassifier.*pickle"):
+        tsrust.save(make_pipeline(tsrust.Catch22(), DecisionTreeClassifier()).fit(X, Y), path)
 
 
 def test_what_cannot_be_saved_is_refused(path):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from tsrust._knn import KNNClassifier, KNNRegressor
     from tsrust._layouts import to_collection
     from tsrust._memory import TooLargeError
-    from tsrust._model_file import load
+    from tsrust._model_file import load, save
     from tsrust._svm import GAKClassifier, GAKRegressor
 
 __all__ = [
@@ -52,6 +52,7 @@ __all__ = [
     "load",
     "plot",
     "preprocessing",
+    "save",
     "show_config",
     "to_collection",
 ]
@@ -76,7 +77,7 @@ _HOMES = {
     "_knn": ["KNNClassifier", "KNNRegressor"],
     "_layouts": ["to_collection"],
     "_memory": ["TooLargeError"],
-    "_model_file": ["load"],
+    "_model_file": ["load", "save"],
     "_svm": ["GAKClassifier", "GAKRegressor"],
 }
 _SUBMODULES = ["datasets", "plot", "preprocessing"]

@@ -11,9 +11,9 @@ from zipfile import ZipFile, ZipInfo
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from tsrust._base import SavedEstimator
 from tsrust._memory import TooLargeError
 from tsrust._model_values import Decoder, Encoder
 from tsrust._native import runtime
@@ -23,17 +23,36 @@ FORMAT_VERSION = 1
 _MANIFEST = "tsrust.json"
 
 
-def save(estimator: SavedEstimator, path: str | PathLike[str]) -> None:
-    """Write `estimator` to `path`, or raise and leave what was there."""
-    check_is_fitted(estimator)
+def save(model: BaseEstimator, path: str | PathLike[str]) -> None:
+    """Write a fitted model to a file that `load` opens without running any code.
+
+    Parameters
+    ----------
+    model : estimator
+        A tsrust estimator, or a scikit-learn `Pipeline` of them. Only a pipeline's steps are kept.
+    path : str or path-like
+        The file to write. An existing file is replaced only once the new one is complete.
+
+    Examples
+    --------
+    >>> import tsrust
+    >>> from sklearn.pipeline import make_pipeline
+    >>> model = make_pipeline(tsrust.preprocessing.Standardize(), tsrust.KNNClassifier())
+    >>> tsrust.save(model.fit([[0, 1, 2], [2, 1, 0]], ["up", "down"]), "pipeline.tsrust")
+    >>> print(tsrust.load("pipeline.tsrust").predict([[90, 80, 20]]))
+    ['down']
+    """
+    if not isinstance(model, BaseEstimator):
+        raise TypeError(f"model must be a fitted estimator or pipeline, not {model!r}.")
+    check_is_fitted(model)
     encoder = Encoder()
-    model = encoder.encode(estimator, "this model")
+    encoded = encoder.encode(model, "")
     manifest = {
         "format_version": FORMAT_VERSION,
         "written_by": runtime.VERSION,
         "n_arrays": len(encoder.arrays),
         "functions": encoder.functions,
-        "model": model,
+        "model": encoded,
     }
     # A bare ZipInfo has a fixed date, so one model always gives the same bytes.
     with replacing(path) as file, ZipFile(file, "w") as archive:
@@ -49,9 +68,10 @@ def load(path: str | PathLike[str], **functions: Callable[..., Any]) -> Any:
     Parameters
     ----------
     path : str or path-like
-        A file written by an estimator's `save`, in this release or an earlier one.
+        A file written by `save`, in this release or an earlier one.
     **functions : callable
-        The parameters that were functions, which a file cannot hold: ``weighting=fn``.
+        The parameters that were functions, which a file cannot hold: ``weighting=fn``. In a
+        pipeline, the step's name comes first: ``mapseries__function=fn``.
 
     Returns
     -------
@@ -88,7 +108,7 @@ def load(path: str | PathLike[str], **functions: Callable[..., Any]) -> Any:
         with _reported_as_damage(path):
             arrays = [_read_array(archive, f"{i}.npy") for i in range(manifest["n_arrays"])]
             estimator = Decoder(arrays, functions).decode(manifest["model"])
-            if version < 1 or not isinstance(estimator, SavedEstimator):
+            if version < 1 or not isinstance(estimator, BaseEstimator):
                 raise ValueError("it holds no estimator of a known format")
     return estimator
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
 
 import tsrust
 from tsrust._base import SavedEstimator
@@ -27,7 +28,7 @@ class Encoder:
         self.functions: list[str] = []
 
     def encode(self, value: Any, name: str) -> Any:
-        """Encode the parameter or state called `name`."""
+        """Encode the step, parameter or state called `name`. The model itself has no name."""
         match value:
             case np.generic():
                 return {"scalar": self.encode(np.asarray(value), name)}
@@ -49,14 +50,16 @@ class Encoder:
             case np.random.Generator():
                 return {"generator": self.encode(value.bit_generator.state, name)}
             case SavedEstimator() if _public_class(type(value).__name__) is type(value):
-                return {"estimator": self._estimator(value)}
+                return {"estimator": self._estimator(value, prefix=f"{name}__" if name else "")}
+            case BaseEstimator() if not name and type(value) is _pipeline_class():
+                return {"pipeline": [[key, self.encode(step, key)] for key, step in value.steps]}
             case _ if hasattr(value, "__array__"):
                 return self._array(np.asarray(value), name)
-            case _ if callable(value):
+            case _ if callable(value) and name:
                 self.functions.append(name)
                 return {"function": name}
         raise ValueError(
-            f"A model file cannot hold {name}, which is a {type(value).__name__}. "
+            f"A model file cannot hold {name or 'this model'}, which is a {type(value).__name__}. "
             "Use pickle, which works for every estimator."
         )
 
@@ -66,9 +69,9 @@ class Encoder:
         self.arrays.append(array)
         return {"array": len(self.arrays) - 1}
 
-    def _estimator(self, estimator: SavedEstimator) -> dict[str, Any]:
+    def _estimator(self, estimator: SavedEstimator, prefix: str) -> dict[str, Any]:
         def encode_all(values: Mapping[str, Any]) -> dict[str, Any]:
-            return {name: self.encode(value, name) for name, value in values.items()}
+            return {name: self.encode(value, prefix + name) for name, value in values.items()}
 
         attributes = vars(estimator)
         is_fitted = any(name.endswith("_") for name in attributes)
@@ -117,6 +120,8 @@ class Decoder:
                 return self.functions[name]
             case {"estimator": dict(fields)}:
                 return self._estimator(fields)
+            case {"pipeline": [_, *_] as steps}:
+                return _pipeline_class()([_checked_step(*self.decode(step)) for step in steps])
             case dict():
                 raise ValueError(f"unknown kind of value {list(value)}")
         return value
@@ -140,6 +145,19 @@ class Decoder:
         if fields["output"]:
             estimator.set_output(**fields["output"])
         return estimator
+
+
+def _pipeline_class() -> Any:
+    from sklearn.pipeline import Pipeline
+
+    return Pipeline
+
+
+def _checked_step(name: Any, step: Any) -> tuple[str, Any]:
+    is_skipped = step is None or (isinstance(step, str) and step == "passthrough")
+    if not (isinstance(name, str) and (is_skipped or isinstance(step, SavedEstimator))):
+        raise ValueError(f"its step {name!r} is no estimator")
+    return name, step
 
 
 def _public_class(name: str) -> type[SavedEstimator] | None:

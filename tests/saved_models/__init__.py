@@ -6,9 +6,11 @@
 from pathlib import Path
 
 import numpy as np
+from sklearn.pipeline import make_pipeline
 
 import tsrust
 from catalog import ESTIMATORS, name_of
+from tsrust.preprocessing import Standardize
 
 FOLDER = Path(__file__).parent
 MODELS = {name_of(estimator): estimator for estimator in ESTIMATORS} | {
@@ -17,6 +19,7 @@ MODELS = {name_of(estimator): estimator for estimator in ESTIMATORS} | {
         tsrust.ContinuousIntervalTree(), n_estimators=3, random_state=0
     ),
     "learned_window": tsrust.KNNClassifier(3, window="auto", weighting="distance", random_state=0),
+    "pipeline": make_pipeline(Standardize(per_series=False), tsrust.KNNClassifier(3)),
     "tapered_gak": tsrust.GAKClassifier(triangular=8, class_weight={0: 2.0}),
 }
 
