@@ -1,6 +1,6 @@
 """A tour of DrCIF: what it sees, what a tree does, where it looks, and how many trees it needs.
 
-It writes drcif_*.png to the current folder, and needs pip install 'tsrust[plot]'.
+It writes drcif_*.png to the current folder, and needs matplotlib.
 """
 
 from time import perf_counter

@@ -1,6 +1,6 @@
 """The global alignment kernel: what sigma and the band do, and an SVM that uses it.
 
-It writes gak_kernels.png to the current folder, and needs pip install 'tsrust[plot]'.
+It writes gak_kernels.png to the current folder, and needs matplotlib.
 """
 
 import matplotlib.pyplot as plt

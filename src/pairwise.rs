@@ -39,7 +39,7 @@ pub mod pairwise {
     use tsrust_distance::pair::{self, PairDtw};
 
     use super::{KernelArg, entries};
-    use crate::arrays::{CollectionArg, series};
+    use crate::arrays::{CollectionArg, series_pair};
     use crate::band::BandArg;
     use crate::error::to_python;
     use crate::job::Run;
@@ -51,7 +51,7 @@ pub mod pairwise {
         band: BandArg,
         independent: bool,
     ) -> PyResult<f64> {
-        let (py, x, y) = (x.py(), series(&x, "x")?, series(&y, "y")?);
+        let (py, (x, y)) = (x.py(), series_pair(&x, &y)?);
         let warping = Warping { band: band.band()?, independent };
         Run::SERIAL.detached(py, |job| PairDtw::default().distance(x, y, warping, job))
     }
@@ -62,7 +62,7 @@ pub mod pairwise {
         y: PyReadonlyArrayDyn<'py, f64>,
         band: BandArg,
     ) -> PyResult<(Bound<'py, PyArray2<isize>>, f64)> {
-        let (py, x, y, band) = (x.py(), series(&x, "x")?, series(&y, "y")?, band.band()?);
+        let (py, (x, y), band) = (x.py(), series_pair(&x, &y)?, band.band()?);
         let alignment = Run::SERIAL.detached(py, |job| pair::dtw_path(x, y, band, job))?;
         let path = Array2::from(alignment.path).mapv(usize::cast_signed);
         Ok((path.into_pyarray(py), alignment.distance))
@@ -90,7 +90,7 @@ pub mod pairwise {
         y: PyReadonlyArrayDyn<'_, f64>,
         kernel: KernelArg,
     ) -> PyResult<f64> {
-        let (py, x, y, gak) = (x.py(), series(&x, "x")?, series(&y, "y")?, kernel.gak()?);
+        let (py, (x, y), gak) = (x.py(), series_pair(&x, &y)?, kernel.gak()?);
         Run::SERIAL.detached(py, |job| gak.value(x, y, job))
     }
 

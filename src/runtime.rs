@@ -3,10 +3,11 @@
 #[pyo3::pymodule(submodule)]
 pub mod runtime {
     use pyo3::prelude::*;
+    use pyo3::types::PyList;
     use tsrust_core::memory::{self, Bytes};
     use tsrust_core::simd::InstructionSet;
 
-    use crate::arrays::CollectionArg;
+    use crate::arrays::{self, CollectionArg, CollectionParts};
     use crate::error::to_python;
 
     #[pymodule_export]
@@ -30,6 +31,11 @@ pub mod runtime {
     #[pyfunction]
     fn cap_instruction_set(name: &str) -> PyResult<&'static str> {
         Ok(name.parse::<InstructionSet>().map_err(to_python)?.cap().name())
+    }
+
+    #[pyfunction]
+    fn pack<'py>(cases: &Bound<'py, PyList>) -> PyResult<Option<CollectionParts<'py>>> {
+        arrays::pack(cases)
     }
 
     /// The case, channel, position and value of the first NaN or infinity.

@@ -41,8 +41,15 @@ class Collection(HoldsArrays):
 
     def __iter__(self) -> Iterator[Floats]:
         """Yield each series as a view of shape (n_channels, n_timepoints)."""
-        for start, stop in pairwise((self.offsets * self.n_channels).tolist()):
-            yield self.values[start:stop].reshape(self.n_channels, -1)
+        if self.n_channels == 1:
+            row = self.values[None]
+            return (row[:, start:stop] for start, stop in pairwise(self.offsets.tolist()))
+        return (case.reshape(self.n_channels, -1) for case in self.flat_cases())
+
+    def flat_cases(self) -> list[Floats]:
+        """Return each series as a 1-D view, its channels one after another."""
+        values, bounds = self.values, (self.offsets * self.n_channels).tolist()
+        return [values[start:stop] for start, stop in pairwise(bounds)]
 
     @property
     def lengths(self) -> Indices:

@@ -11,6 +11,6 @@ def needs_extra(extra: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"This needs {error.name}, which comes with: pip install 'tsrust[{extra}]'",
+            f"This needs {error.name}, from tsrust's {extra} extra: pip install {error.name}",
             name=error.name,
         ) from error

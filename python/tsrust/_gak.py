@@ -18,6 +18,8 @@ def check_kernel(
     sigma: object, triangular: object, taper: object, normalize: object, log: object
 ) -> Kernel:
     """Return the kernel's parameters as the binding takes them."""
+    if isinstance(sigma, str):
+        raise ValueError(f"sigma must be a number above 0, not {sigma!r}. gak_sigma suggests one.")
     return (
         check_real("sigma", sigma, 0, above_low=True),
         check_int("triangular", triangular, 0),

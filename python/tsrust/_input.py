@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tsrust._collection import Collection, offsets_of
+from tsrust._collection import Collection
 from tsrust._memory import allocate
 from tsrust._native import runtime
 from tsrust._typing import CollectionLike, Floats
@@ -114,30 +114,28 @@ def _from_array(array: NDArray[Any], name: str) -> Collection:
 def _from_list(cases: Sequence[Any], name: str) -> Collection:
     if not cases:
         raise ValueError(f"{name} has no cases.")
+    if parts := runtime.pack(list(cases)):
+        return Collection(*parts)
     if np.isscalar(cases[0]):
         raise _one_series_error(name)
     arrays = [as_series(case, f"{name}[{index}]") for index, case in enumerate(cases)]
-    lengths = [array.shape[-1] for array in arrays]
-    channels = [array.size // length for array, length in zip(arrays, lengths, strict=True)]
-    if channels.count(channels[0]) < len(channels):
-        odd = next(index for index, count in enumerate(channels) if count != channels[0])
-        message = f"{name}[{odd}] has {channels[odd]} channels, but {name}[0] has {channels[0]}."
-        if len(set(lengths)) == 1:
-            message += (
-                " Series are (n_channels, n_timepoints); if yours are (n_timepoints, n_channels),"
-                f" use tsrust.to_collection({name}, channels_last=True)."
-            )
-        raise ValueError(message)
-    offsets = offsets_of(lengths)
-    values = allocate((int(offsets[-1]) * channels[0],), f"value copy of {name}")
-    np.concatenate(arrays, axis=None, out=values)
-    return Collection(values, offsets, channels[0])
+    if parts := runtime.pack(arrays):
+        return Collection(*parts)
+    channels = [array.size // array.shape[-1] for array in arrays]
+    odd = next(index for index, count in enumerate(channels) if count != channels[0])
+    message = f"{name}[{odd}] has {channels[odd]} channels, but {name}[0] has {channels[0]}."
+    if len({array.shape[-1] for array in arrays}) == 1:
+        message += (
+            " Series are (n_channels, n_timepoints); if yours are (n_timepoints, n_channels),"
+            f" use tsrust.to_collection({name}, channels_last=True)."
+        )
+    raise ValueError(message)
 
 
 def _one_series_error(name: str) -> ValueError:
     return ValueError(
         f"{name} is 1-D, which is one series, not a collection. Reshape your data to {_SHAPES}, "
-        "or pass one series to predict_one."
+        f"such as [{name}]. A model predicts one series with predict_one."
     )
 
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeVar
 
 Result = TypeVar("Result")
 
-# More threads than this for each core only cost memory.
-_MAX_THREADS_PER_CORE = 8
+# More threads than eight for each core only cost memory.
+_MAX_THREADS = 8 * (os.cpu_count() or 1)
 
 
 class Run(NamedTuple):
@@ -24,11 +24,11 @@ def count_threads(n_jobs: int | None) -> int:
     """Return the threads that `n_jobs` stands for."""
     if n_jobs is None:
         return _usable_cores()
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+    if not isinstance(n_jobs, int | Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
     if n_jobs < 0:
         return max(1, _usable_cores() + 1 + int(n_jobs))
-    return 1 if n_jobs == 1 else min(int(n_jobs), _MAX_THREADS_PER_CORE * (os.cpu_count() or 1))
+    return min(int(n_jobs), _MAX_THREADS)
 
 
 def _usable_cores() -> int:

@@ -1,4 +1,4 @@
-"""Pictures of series and of fitted models. This needs ``pip install 'tsrust[plot]'``.
+"""Pictures of series and of fitted models. This needs matplotlib, the ``plot`` extra.
 
 Each function draws on `ax`, or on a new figure, and returns those axes.
 """

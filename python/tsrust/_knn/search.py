@@ -8,7 +8,7 @@ import numpy as np
 from tsrust._band import Band
 from tsrust._collection import Collection
 from tsrust._native import neighbors, runtime
-from tsrust._parallel import Run, map_ranges
+from tsrust._parallel import Run, count_threads, map_ranges
 from tsrust._typing import Floats, Indices
 
 # window="auto" tries 0, 1 / N_STEPS, ..., 1.
@@ -53,6 +53,8 @@ class TrainingSet:
         """Find the neighbours of each query. `options` are ``n_jobs`` and ``verbose``."""
         n_cells = self.series.values.size * queries.values.size
         if len(queries) == 1 and n_cells < _CELLS_WORTH_THREADS and not options["verbose"]:
+            if options["n_jobs"] is not None:
+                count_threads(options["n_jobs"])
             return _joined([_search(0, 1, Run(), self, queries, request)], request.k)
         parts = map_ranges(_search, len(queries), self, queries, request, unit="series", **options)
         return _joined([found for _, _, found in parts], request.k)

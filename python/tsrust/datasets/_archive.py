@@ -28,8 +28,8 @@ def fetch_ucr(
 ) -> Split:
     """Download a set of the UCR or UEA archive, or read it from the cache.
 
-    A download enters the cache only once it has been read without fault. This needs pooch:
-    ``pip install 'tsrust[download]'``.
+    A download enters the cache only once it has been read without fault. This needs pooch, the
+    ``download`` extra.
 
     Parameters
     ----------

@@ -58,7 +58,7 @@ class MapSeries(SeriesTransformer):
 
     def _apply(self, series: Collection, flat: bool) -> Collection:
         self._check()
-        cases = (case[0] for case in series) if flat else iter(series)
+        cases = series.flat_cases() if flat else series
         results = []
         with local_run(len(series), unit="series", n_jobs=self.n_jobs, verbose=self.verbose) as run:
             if run.n_threads == 1:

@@ -119,10 +119,9 @@ class SeriesTransformer(TransformerMixin, SeriesEstimator, auto_wrap_output_keys
         if isinstance(X, list) and isinstance(X[0], list) and series.common_length():
             layout = "2d" if flat else "3d"
         result = replace(self._apply(series, flat), layout=layout)
-        cases = result.unpack()
-        if flat and result.n_channels == 1 and isinstance(cases, list):
-            return [case[0] for case in cases]
-        return cases
+        if flat and result.n_channels == 1 and (layout == "list" or not result.common_length()):
+            return result.flat_cases()
+        return result.unpack()
 
     def _apply(self, series: Collection, flat: bool) -> Collection:
         """Return the transformed series. `flat` tells whether the user's were 1-D."""
