@@ -3,7 +3,7 @@
     python benches/accuracy.py DATA
 
 DATA holds expected.csv, with the columns dataset, aeon_drcif, published_drcif, published_cif and
-published_tsf, and sets/NAME.npz, with X_train, y_train, X_test and y_test. The regressors run
+published_tsf, and the sets that archive.py describes. The regressors run
 beside aeon's, on two sets that aeon installs.
 """
 
@@ -16,6 +16,8 @@ import numpy as np
 from sklearn.metrics import root_mean_squared_error
 
 import tsrust
+from archive import load_set
+from tables import print_header, print_row
 
 SEEDS = range(3)
 
@@ -28,20 +30,9 @@ COMPARISONS = [
 ]
 
 
-def print_row(*cells):
-    texts = [f"{cell:.4f}" if isinstance(cell, float) else cell for cell in cells]
-    print("|", " | ".join(texts), "|", flush=True)
-
-
-def print_header(*titles):
-    print_row(*titles)
-    print_row(*["---"] * len(titles))
-
-
 def accuracy(forest, n_trees, seeds, data):
     models = (forest(n_estimators=n_trees, random_state=seed) for seed in seeds)
-    fitted = (model.fit(data["X_train"], data["y_train"]) for model in models)
-    return np.mean([model.score(data["X_test"], data["y_test"]) for model in fitted])
+    return np.mean([model.fit(*data[:2]).score(*data[2:]) for model in models])
 
 
 def compare_classifiers(folder, names):
@@ -52,7 +43,7 @@ def compare_classifiers(folder, names):
     table = []
     for row in rows:
         if not names or row["dataset"] in names:
-            data = dict(np.load(folder / "sets" / f"{row['dataset']}.npz"))
+            data = load_set(row["dataset"], folder)
             pairs = [(accuracy(*run, data), float(row[key])) for _, *run, key, _ in COMPARISONS]
             print_row(row["dataset"], *np.ravel(pairs))
             table.append(pairs)

@@ -16,9 +16,8 @@ def load_set(name, folder=None):
     """Return X_train, y_train, X_test, y_test, or raise FileNotFoundError."""
     if folder is None:
         installed = Path(find_spec("aeon").origin).parent / "datasets" / "data" / name
-        return *read_series(installed / f"{name}_TRAIN.ts"), *read_series(
-            installed / f"{name}_TEST.ts"
-        )
+        train, test = (read_series(installed / f"{name}_{part}.ts") for part in ["TRAIN", "TEST"])
+        return *train, *test
     with np.load(folder / "sets" / f"{name}.npz") as arrays:
         return *_split(arrays, "train"), *_split(arrays, "test")
 

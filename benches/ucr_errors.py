@@ -3,8 +3,8 @@
     python benches/ucr_errors.py DATA
 
 DATA holds expected.csv, with the columns dataset, dtw_full_error, learned_window_percent and
-dtw_learned_error, and sets/NAME.npz, with X_train, y_train, X_test and y_test. The exit status is
-1 unless every error agrees to four decimals.
+dtw_learned_error, and the sets that archive.py describes. The exit status is 1
+unless every error agrees to four decimals.
 """
 
 import argparse
@@ -12,8 +12,8 @@ import csv
 import math
 from pathlib import Path
 
-import numpy as np
-
+from archive import load_set
+from tables import print_header, print_row
 from tsrust import KNNClassifier
 from tsrust.preprocessing import Standardize
 
@@ -21,15 +21,14 @@ from tsrust.preprocessing import Standardize
 def compare(data, row):
     """Yield the band, our error and the published one, for each figure that the row has."""
     # The archive standardises each series, and rounds the radius up.
-    train, test = (Standardize().fit_transform(data[part]) for part in ["X_train", "X_test"])
+    train, y_train, test, y_test = data
+    train, test = Standardize().transform(train), Standardize().transform(test)
     radii = {"dtw_full_error": None}
     if percent := row["learned_window_percent"]:
         radii["dtw_learned_error"] = math.ceil(float(percent) * train.shape[-1] / 100)
     for column, radius in radii.items():
         if row[column]:
-            accuracy = (
-                KNNClassifier(radius=radius).fit(train, data["y_train"]).score(test, data["y_test"])
-            )
+            accuracy = KNNClassifier(radius=radius).fit(train, y_train).score(test, y_test)
             yield "none" if radius is None else radius, 1 - accuracy, float(row[column])
 
 
@@ -42,12 +41,11 @@ def main():
             row for row in csv.DictReader(file) if row["dtw_full_error"] or row["dtw_learned_error"]
         ]
 
-    print("| Data set | Radius | tsrust | Published |\n| --- | --- | --- | --- |")
+    print_header("Data set", "Radius", "tsrust", "Published")
     agreements = []
     for row in rows:
-        data = np.load(folder / "sets" / f"{row['dataset']}.npz")
-        for radius, ours, published in compare(data, row):
-            print(f"| {row['dataset']} | {radius} | {ours:.4f} | {published:.4f} |", flush=True)
+        for radius, ours, published in compare(load_set(row["dataset"], folder), row):
+            print_row(row["dataset"], radius, ours, published)
             agreements.append(f"{ours:.4f}" == f"{published:.4f}")
     print(f"\n{sum(agreements)} of {len(agreements)} errors agree to four decimals.")
     raise SystemExit(not all(agreements))

@@ -57,6 +57,18 @@ def test_a_matrix_has_the_bits_of_single_pairs(instruction_set, X, band, indepen
     assert_array_equal(dtw_matrix(X, X[:3], **options), expected[:, :3])
 
 
+@pytest.mark.parametrize(
+    ("n_channels", "n", "m"), [(1, 40, 40), (1, 37, 40), (1, 9, 4), (2, 20, 21)]
+)
+def test_every_narrow_band_agrees_with_the_slow_twin(instruction_set, n_channels, n, m):
+    rng = np.random.default_rng(n)
+    x, Y = rng.standard_normal((n_channels, n)), rng.standard_normal((8, n_channels, m))
+    for radius in range(18):
+        row = dtw_matrix([x], Y, radius=radius)[0]
+        assert_allclose(row[:2], distances_to_all(x, Y[:2], radius=radius), rtol=1e-13)
+        assert row.tolist() == [dtw(x, y, radius=radius) for y in Y]
+
+
 @given(collections(cases=(2, 2), lengths=(1, 600)), bands)
 def test_a_path_lies_in_the_band_and_has_the_distance(instruction_set, pair, band):
     check_path(*pair, **band)

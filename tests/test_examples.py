@@ -3,10 +3,11 @@ import runpy
 import sys
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from scipy.io import wavfile
+
+plt = pytest.importorskip("matplotlib.pyplot")
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -51,6 +52,7 @@ def test_sensor_csv(run):
 
 
 def test_spoken_digits(run, tmp_path):
+    pytest.importorskip("librosa")
     rng = np.random.default_rng(0)
     melodies = [(300, 900, 2000), (2000, 900, 300), (900, 2000, 300)]
     for digit, melody in enumerate(melodies):

@@ -10,6 +10,8 @@ import pytest
 
 from tsrust.datasets import fetch_ucr
 
+pytest.importorskip("pooch")
+
 
 def archive(test_row="3,4:b"):
     content = io.BytesIO()

@@ -2,8 +2,6 @@ import re
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
-import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -12,6 +10,8 @@ from numpy.testing import assert_equal
 
 from tsrust import TooLargeError
 from tsrust.datasets import from_table
+
+pd = pytest.importorskip("pandas")
 
 CSV = """run,time,kind,x,y
 NA,2024-02-01 00:00:00,UP,4.5,2000
@@ -74,6 +74,7 @@ def test_files_as_people_save_them_give_the_clean_result(read, text):
 
 
 def test_frames_and_parquet_give_the_same_result(read, tmp_path):
+    pytest.importorskip("pyarrow")
     read(CSV)
     frame = pd.read_csv(tmp_path / "log.csv", dtype={"run": str}, parse_dates=["time"])
     frame = frame.fillna({"run": "NA"})
@@ -86,12 +87,16 @@ def test_frames_and_parquet_give_the_same_result(read, tmp_path):
         frame.set_index(["run", "time"]),
         frame.assign(time=frame.time.dt.tz_localize("Asia/Tokyo")),
         frame.assign(time=frame.time - frame.time.min()),
-        pl.from_pandas(frame),
-        pl.from_pandas(frame).lazy(),
         tmp_path / "log.PARQUET",
     ]:
         assert_clean(from_table(table, **COLUMNS))
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_polars_frames_give_the_same_result():
+    frame = pytest.importorskip("polars").read_csv(CSV.encode(), try_parse_dates=True)
+    assert_clean(from_table(frame, **COLUMNS))
+    assert_clean(from_table(frame.lazy(), **COLUMNS))
 
 
 @given(lengths=st.lists(st.integers(1, 6), min_size=1, max_size=12), seed=st.integers(0, 99))
@@ -105,8 +110,9 @@ def test_shuffled_rows_come_back_in_order(read, lengths, seed):
         for t, values in enumerate(series.T)
     ]
     frame = pd.DataFrame(rows, columns=["run", "time", "kind", "a", "b"])
-    frame = frame.sample(frac=1, random_state=seed)
-    for result in [from_table(frame, **COLUMNS), read(frame.to_csv())]:
+    shuffled = frame.sample(frac=1, random_state=seed)
+    tables = [frame, frame.sort_values("time"), frame[::-1], shuffled]
+    for result in [*(from_table(table, **COLUMNS) for table in tables), read(shuffled.to_csv())]:
         assert_equal(list(result.X), X)
         assert result.ids.astype(int).tolist() == list(range(len(X)))
         assert result.y.tolist() == [f"c{case % 3}" for case in range(len(X))]

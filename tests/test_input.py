@@ -51,6 +51,19 @@ def test_every_form_of_a_collection_gives_the_same_result(name):
     assert_array_equal(call(np.fromiter(X, dtype=object)), expected)
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_a_list_is_packed_whatever_form_one_of_its_series_has(form):
+    cases = [X[0], FORMS[form](X[1, :, :7].copy()), X[2]]
+    series = as_collection(cases)
+    assert_array_equal(series.values, np.concatenate([X[0], X[1, :, :7], X[2]], axis=None))
+    assert (series.lengths.tolist(), series.n_channels) == ([12, 7, 12], 2)
+
+
+def test_masked_values_in_a_list_are_missing():
+    with pytest.raises(ValueError, match="NaN in case 1, channel 0, position 2"):
+        as_collection([np.ones(3), np.ma.masked_equal([1.0, 2.0, 3.0], 3)])
+
+
 @pytest.mark.parametrize("name", PAIR_FUNCTIONS)
 def test_every_form_of_a_series_gives_the_same_result(name):
     call = PAIR_FUNCTIONS[name]
@@ -90,7 +103,9 @@ def test_a_bad_pair_is_refused(name):
     with pytest.raises(ValueError, match="empty"):
         call([], [1])
     with pytest.raises(ValueError, match="channels"):
-        call(np.ones((3, 4)), np.ones((2, 4)))
+        call(np.ones((3, 4)), np.ones((2, 5)))
+    with pytest.raises(ValueError, match=r"have 9 and 7.*x\.T"):
+        call(np.ones((9, 3)), np.ones((7, 3)))
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_equal
 from sklearn.pipeline import make_pipeline
 
 import tsrust
-from tsrust import plot
 from tsrust.datasets import make_cbf, make_gestures
 from tsrust.preprocessing import Standardize
+
+plt = pytest.importorskip("matplotlib.pyplot")
+plot = tsrust.plot
 
 
 @pytest.fixture

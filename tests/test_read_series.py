@@ -264,8 +264,7 @@ def test_write_ts_round_trips_exactly(tmp_path, data, n_cases, n_channels):
 
 
 def test_aeon_reads_what_write_ts_wrote(tmp_path):
-    from aeon.datasets import load_from_ts_file
-
+    load_from_ts_file = pytest.importorskip("aeon.datasets").load_from_ts_file
     X = np.random.default_rng(0).standard_normal((3, 2, 5))
     write_ts(tmp_path / "out.ts", X, [3, -1, 3])
     X_read, y_read = load_from_ts_file(str(tmp_path / "out.ts"))

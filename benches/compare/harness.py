@@ -110,7 +110,7 @@ def _serve(requests, replies):
             call = getattr(job, library)(**inputs)
             reply = call and _best_time(call, compiles=library in JIT_PEERS)
         except Exception as error:
-            reply = f"{type(error).__name__}: {error}"[:100]
+            reply = f"{type(error).__name__}: {error}".splitlines()[0][:100]
         pickle.dump(reply, replies)
         replies.flush()
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+# The scripts in the folder above share their tables and archive sets with this one.
 sys.path.append(str(Path(__file__).parent.parent))
 
 _sources = {}
@@ -44,9 +45,8 @@ def walks(n_cases, length, n_channels=1, seed=0):
     rng = np.random.default_rng(seed)
 
     def draw(*shape):
-        return (rng.standard_normal(shape).cumsum(-1) + rng.standard_normal(shape)) / shape[
-            -1
-        ] ** 0.5
+        steps, noise = rng.standard_normal(shape), rng.standard_normal(shape)
+        return (steps.cumsum(-1) + noise) / shape[-1] ** 0.5
 
     if isinstance(length, int):
         return draw(n_cases, n_channels, length)
