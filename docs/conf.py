@@ -13,7 +13,15 @@ autodoc_typehints = "none"
 # Show what our own base classes add, and leave scikit-learn's to its manual.
 autodoc_default_options = {
     "members": True,
-    "inherited-members": "BaseEstimator",
+    "inherited-members": ", ".join(
+        [
+            "BaseEstimator",
+            "ClassifierMixin",
+            "RegressorMixin",
+            "_MetadataRequester",
+            "_SetOutputMixin",
+        ]
+    ),
     "exclude-members": ", ".join(
         f"set_{method}_request" for method in ["fit", "predict", "score", "transform"]
     ),

@@ -43,7 +43,7 @@ def catch22(
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Floats:
-    """Compute the catch22 features [1]_ of each channel of each series.
+    """Compute the catch22 features of each channel of each series.
 
     The values are those of pycatch22 1.0.2. Each channel is z-scored first, so only ``mean`` and
     ``std`` depend on its units.
@@ -75,8 +75,8 @@ def catch22(
 
     References
     ----------
-    .. [1] Lubba et al., "catch22: CAnonical Time-series CHaracteristics", Data Mining and
-       Knowledge Discovery 33, 2019.
+    Lubba et al., "catch22: CAnonical Time-series CHaracteristics", Data Mining and
+    Knowledge Discovery 33, 2019.
 
     Examples
     --------

@@ -20,7 +20,7 @@ def dtw(
 ) -> float:
     """Return the dynamic time warping distance between two series.
 
-    It is the root of the least sum of squared differences along a warping path [1]_. Memory is
+    It is the root of the least sum of squared differences along a warping path. Memory is
     linear in the length, and time is in proportion to the area of the band.
 
     Parameters
@@ -42,8 +42,8 @@ def dtw(
 
     References
     ----------
-    .. [1] H. Sakoe and S. Chiba, "Dynamic programming algorithm optimization for spoken word
-       recognition", IEEE Transactions on Acoustics, Speech, and Signal Processing 26(1), 1978.
+    H. Sakoe and S. Chiba, "Dynamic programming algorithm optimization for spoken word
+    recognition", IEEE Transactions on Acoustics, Speech, and Signal Processing 26(1), 1978.
 
     Examples
     --------

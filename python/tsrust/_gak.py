@@ -41,7 +41,7 @@ def gak(
 ) -> float:
     """Return the global alignment kernel of two series.
 
-    Where DTW takes the best alignment, this kernel [1]_ [2]_ sums over all of them. Each counts
+    Where DTW takes the best alignment, this kernel sums over all of them. Each counts
     with the product of ``g / (2 - g)`` over its steps, where ``g = exp(-d**2 / (2 * sigma**2))``
     for matched points at distance ``d``. It is right at any length, in linear memory.
 
@@ -70,9 +70,10 @@ def gak(
 
     References
     ----------
-    .. [1] M. Cuturi, J.-P. Vert, O. Birkenes and T. Matsui, "A kernel for time series based on
-       global alignments", ICASSP, 2007.
-    .. [2] M. Cuturi, "Fast global alignment kernels", ICML, 2011.
+    M. Cuturi, J.-P. Vert, O. Birkenes and T. Matsui, "A kernel for time series based on
+    global alignments", ICASSP, 2007.
+
+    M. Cuturi, "Fast global alignment kernels", ICML, 2011.
 
     Examples
     --------
