@@ -58,6 +58,8 @@ def assert_clean(result):
         CSV.replace("run,time,kind,x,y", "Run,TIME ,Kind,X,Y"),
         "The run and time log\nexported;today\n\n" + CSV,
         re.sub(r"[^,\n]+", r'"\g<0>"', CSV),
+        '"The log\nof Lab 3",,\n' + CSV,
+        CSV.replace("\n", ",\n").replace("y,", 'y,"a note\nin two lines"'),
         CSV.replace(",,", ",N/A,"),
         CSV.replace("Up,2.5", ",2.5"),
         CSV.replace("\n", ",left wrist\n"),
@@ -65,6 +67,8 @@ def assert_clean(result):
         with_dates("%m/%d/%Y %I:%M:%S %p"),
         with_dates("%d.%m.%Y %H:%M:%S"),
         with_dates("%Y/%m/%d %H:%M:%S"),
+        with_dates('"%Y-%m-%d %H:%M:%S,500"'),
+        with_dates("%Y%m%d%H%M%S"),
         with_dates("%d %b %Y %H:%M:%S"),
         with_dates("%Y-%m-%dT%H:%M:%S+01:00"),
     ],
@@ -139,10 +143,62 @@ def test_uneven_sampling_needs_a_choice(read):
         read(UNEVEN, sampling="grid", step=1e-300)
 
 
-def test_rounded_times_and_times_of_day_are_even(read):
-    for times in [("0.333", "0.667", "1.0"), ("9:59:59.5", "10:00:00", "10:00:00.5")]:
-        rows = [f"1,{time},a,{value}" for value, time in enumerate(times)]
-        assert_equal(read("\n".join(["run,time,kind,x", *rows[::-1]])).X, [[[0, 1, 2]]])
+def log_of(times, separator=",", end=""):
+    """One recording whose values count its rows, last row first."""
+    rows = [separator.join(["1", f'"{time}"', "a", str(x)]) for x, time in enumerate(times)]
+    return "\n".join(["run,time,kind,x".replace(",", separator), *rows[::-1], end])
+
+
+@pytest.mark.parametrize(("separator", "end"), [(",", ""), (",", "\n"), (";", ""), ("\t", "\n")])
+@pytest.mark.parametrize(
+    "times",
+    [
+        ["0.333", "0.667", "1.0"],
+        ["9:59:59.5", "10:00:00", "10:00:00.5"],
+        ["09:59", "10:00", "10:01"],
+        ["00:59.9", "01:00.0", "01:00.1"],
+        ["11:59:59 AM", "12:00:00 PM", "12:00:01 PM"],
+        ["23:00:00", "1 day, 0:00:00", "1 day, 1:00:00"],
+        ["30/01/24 09:00", "30/01/24 09:01", "30/01/24 09:02"],
+        [20240130, 20240131, 20240201],
+        1_700_000_000_000_000_000 + 10_000 * np.arange(50),
+        np.round(np.arange(300) / 30, 3),
+        np.round(np.arange(300) * 1000 / 128).astype(int),
+    ],
+    ids=lambda times: str(times[1]),
+)
+def test_even_times_in_any_spelling(read, times, separator, end):
+    assert_equal(read(log_of(times, separator, end)).X, [[np.arange(len(times))]])
+
+
+def test_rounding_hides_neither_a_gap_nor_a_change_of_rate(read):
+    times = np.round(np.arange(301) / 30, 3)
+    with pytest.raises(ValueError, match=r"a step of 0\.06"):
+        read(log_of(np.delete(times, 100)))
+    with pytest.raises(ValueError, match="uneven"):
+        read(log_of(np.cumsum([9] * 20 + [10] * 20)))
+    assert read(log_of(np.delete(times, 100)), sampling="grid").X.shape[-1] in (300, 301)
+
+
+def test_a_time_format_sees_leading_zeros(read):
+    text = log_of(["010000", "020000", "030000"]).replace('"', "")
+    assert_equal(read(text, time_format="%H%M%S").X, [[[0, 1, 2]]])
+
+
+@pytest.mark.parametrize("text", ["{}", "{}\n", "{},,,,\n"])
+@pytest.mark.parametrize("separator", ",;")
+def test_booleans_are_a_channel_and_an_empty_column_is_none(read, text, separator):
+    rows = "run,time,kind,on,note\n1,0,a,True,\n1,1,a,False,\n"
+    result = read(text.format(rows).replace(",", separator))
+    assert (result.X.tolist(), result.channels) == ([[[1, 0]]], ["on"])
+
+
+def test_nulls_leave_integers_exact():
+    columns = {"id": [2**60, 2**60, 2**60 + 1, None], "y": [3, None, 4, None]}
+    frame = pytest.importorskip("polars").DataFrame(columns | {"on": [True, None, False, None]})
+    X, y, ids, _ = from_table(frame, id="id", time=None, label="y")
+    assert_equal(X, [[[1, nan]], [[0]]])
+    assert (ids.tolist(), y.tolist(), y.dtype.kind) == ([2**60, 2**60 + 1], [3, 4], "i")
 
 
 def test_times_of_a_narrow_type_do_not_overflow():
@@ -181,6 +237,12 @@ def test_options_settle_what_is_ambiguous(read):
         (CSV.replace("2000", '"2,000"'), {}, "line 2, column 'y': .* decimal mark"),
         ("run;time;kind;x\n1;0;a;1.234\n", {}, "line 2, column 'x': .* separate thousands"),
         (AMBIGUOUS, {}, "line 3, .* '02/01/2024' is ambiguous"),
+        (log_of(["30/01/24", "31/01/24"]), {}, "is ambiguous .*%y"),
+        (log_of(["00:00:00", "23:59:59"]), {"sampling": "order"}, "may cross midnight"),
+        (log_of(["09:00", "09:01"]), {"sampling": "grid", "step": "1s"}, "%M:%S"),
+        ("run\ttime\tkind\tx\n1\t0\ta\t1.002\n", {"decimal": ","}, "no thousands separators"),
+        ("run\ttime\tkind\tx\n1\t0,5\ta\t1.002\n", {}, "no thousands separators"),
+        (CSV.replace("2000", "20\x0000"), {}, "NUL"),
         (CSV.encode("utf-16"), {}, "is not utf-8 text"),
         (CSV, {"id": "who"}, "no line has the column names 'who' and 'time'"),
         (CSV, {"channels": ["z"]}, "no column 'z'"),

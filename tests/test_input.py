@@ -62,6 +62,15 @@ def test_a_list_is_packed_whatever_form_one_of_its_series_has(form):
 def test_masked_values_in_a_list_are_missing():
     with pytest.raises(ValueError, match="NaN in case 1, channel 0, position 2"):
         as_collection([np.ones(3), np.ma.masked_equal([1.0, 2.0, 3.0], 3)])
+    with pytest.raises(ValueError, match="NaN in case 0, channel 1, position 2"):
+        as_collection([[np.ones(3), np.ma.masked_equal([1.0, 2.0, 3.0], 3)]])
+    with pytest.raises(ValueError, match="y is masked in case 2"):
+        tsrust.KNNClassifier().fit(X, np.ma.masked_equal(Y, 2))
+
+
+def test_a_missing_value_of_pandas_is_nan():
+    table = pytest.importorskip("pandas").DataFrame([[1, None], [1, 2]]).convert_dtypes()
+    assert_array_equal(as_collection(table, allow_nan=True).values, [1, np.nan, 1, 2])
 
 
 @pytest.mark.parametrize("name", PAIR_FUNCTIONS)

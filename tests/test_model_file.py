@@ -94,7 +94,7 @@ def test_a_function_must_be_given_again(path):
 
 
 def test_a_pipeline_is_saved_with_its_steps(path):
-    steps = [MapSeries(np.abs), "passthrough", Resample(), tsrust.KNNClassifier(3)]
+    steps = [MapSeries(np.abs), "passthrough", make_pipeline(Resample()), tsrust.KNNClassifier(3)]
     model = make_pipeline(*steps).fit(X, Y)
     tsrust.save(model, path)
     with pytest.raises(ValueError, match=r"load\(path, mapseries__function=function\)"):
@@ -111,6 +111,10 @@ def test_what_cannot_be_saved_is_refused(path):
         tsrust.KNNClassifier().save(path)
     with pytest.raises(ValueError, match=r"base_estimator.*pickle"):
         tsrust.TSFClassifier(DecisionTreeClassifier(), n_estimators=2).fit(X, Y).save(path)
+    with pytest.raises(NotFittedError):
+        tsrust.save(make_pipeline(Resample(), tsrust.KNNClassifier().fit(X, Y)), path)
+    with pytest.raises(ValueError, match=r"would not load again.*k=99"):
+        tsrust.KNNClassifier().fit(X, Y).set_params(k=99).save(path)
     assert not list(path.parent.iterdir())
 
 

@@ -32,6 +32,12 @@ def test_series_share_a_colour_within_a_class_and_labels_keep_their_spelling(ax)
     ax.figure.canvas.draw()
 
 
+def test_points_between_gaps_get_a_dot_and_targets_are_split(ax):
+    plot.series([[1, np.nan, 2, 3], [1, 2, 3, 4]], [1000.75, 1000.25], ax=ax)
+    assert ax.lines[0].get_markevery().tolist() == [True, False, False, False]
+    assert legend(ax) == ["y > 1000.5", "y ≤ 1000.5"]
+
+
 def test_alignment_draws_the_warping_path(ax):
     x, y = [0, 0, 1, 3], [0, 1, 2]
     assert plot.alignment(x, y, ax=ax) is ax

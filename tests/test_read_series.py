@@ -109,6 +109,10 @@ def test_every_format_is_read_however_it_was_saved(read, name, save):
         TSV.replace("\t", " , "),
         re.sub(r"[^\t\n]+", r'"\g<0>"', TSV),
         "Up,1.5,,-3\nUP,0.25,2\n007,9\n",
+        TSV.replace("\t", "|"),
+        TSV.replace("UP", "\ufeffUP"),
+        ARFF.replace(",UP\n", ",UP % the second\n"),
+        ARFF.replace("1.5,?,-3,", "1.5\t?\t-3\t"),
     ],
 )
 def test_spreadsheet_habits_give_the_clean_result(read, text):
@@ -136,6 +140,15 @@ def test_a_missing_last_value_is_no_padding_in_ts(read):
 def test_regression_targets_are_floats(read):
     assert read("@targetLabel true\n@data\n1,2:0.5\n")[1].tolist() == [0.5]
     assert read(ARFF_TIMES + "@attribute price numeric\n@data\n1,2,3,0.5\n")[1].tolist() == [0.5]
+
+
+def test_an_arff_target_may_come_first(read):
+    X, y = read("@attribute class numeric\n" + ARFF_TIMES + "@data\n0.5,1,2,3\n")
+    assert (X.tolist(), y.tolist()) == ([[[1, 2, 3]]], [0.5])
+
+
+def test_a_class_may_be_called_target(read):
+    assert read("target,5,2,3\nother,3,4,5\ntarget,1,1,1\n")[1][0] == "target"
 
 
 def test_an_arff_label_may_be_absent_first_or_in_quotes(read):
@@ -183,6 +196,9 @@ def test_options_settle_what_is_ambiguous(read):
         ("a;1.234;2\n", 'line 1: the mark in "1.234" could be'),
         ("t0,t1,label\n1,2,0\n", 'line 1: the header has "label" in column 3'),
         ("0,1,2,3,4,5,6,7\n1,5,5,5,5,5,5,5\n", "line 1: .* header=True"),
+        ("target,5,2,3\nother,3,4,5\n", "line 1: .* header=True"),
+        ("a,#DIV/0!,#DIV/0!\nb,3,4\n", 'line 1: "#DIV/0!" is not a number'),
+        (",1,2\nb,3,4\n", "line 1: the row has no label"),
         ("Rate,50\na,1,2,3\n", 'line 1: "Rate" looks like a note'),
         ("a,1,2\nb,3,4\nTotal,4,6\n", 'line 3: "Total" looks like'),
         ("", "there are no rows"),

@@ -145,7 +145,7 @@ class SeriesEstimator(SavedEstimator):
         if series.n_channels == 1 and series.layout != "3d":
             message += (
                 " Each row of X was read as a one-channel series. For a single recording of "
-                "shape (n_channels, n_timepoints), use predict_one, or pass [X]."
+                "shape (n_channels, n_timepoints), pass [X], or use a model's predict_one."
             )
         elif series.common_length() == self.n_channels_:
             message += " If channels come last, use tsrust.to_collection(X, channels_last=True)."

@@ -1,5 +1,6 @@
 """Turning whatever users pass into checked series."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,6 +63,13 @@ def as_single_case(x: ArrayLike, name: str = "x") -> Collection:
     return series
 
 
+def unmasked(values: Any, name: str) -> Any:
+    """Refuse labels, targets or weights with a mask, which `np.asarray` would drop."""
+    if hasattr(values, "filled") and np.ma.is_masked(values):
+        raise ValueError(f"{name} is masked in case {np.argmax(values.mask)}.")
+    return values
+
+
 def _as_array(data: Any, name: str) -> NDArray[Any]:
     if type(data) is np.ndarray:
         return data
@@ -70,6 +78,9 @@ def _as_array(data: Any, name: str) -> NDArray[Any]:
     if hasattr(data, "filled") and np.ma.is_masked(data):
         # np.asarray would expose whatever lies under the mask.
         return np.where(data.mask, np.nan, _as_floats(data.data, name))
+    if isinstance(data, list | tuple) and data and hasattr(data[0], "ndim") and data[0].ndim:
+        # Any of these channels may have a mask.
+        data = [_as_array(channel, name) for channel in data]
     try:
         array = np.asarray(data)
     except ValueError as error:
@@ -87,6 +98,9 @@ def _as_floats(array: NDArray[Any], name: str) -> Floats:
     if array.dtype.kind not in "biufO":
         raise ValueError(f"{name} must hold numbers, but its dtype is {array.dtype}.")
     floats = allocate(array.shape, f"float64 copy of {name}")
+    if array.dtype == object and (pandas := sys.modules.get("pandas")):
+        # NumPy takes None for NaN, but not pandas.NA.
+        array = np.where(pandas.isna(array), np.nan, array)
     try:
         floats[...] = array
     except (TypeError, ValueError, OverflowError) as error:

@@ -47,11 +47,17 @@ def save(model: BaseEstimator, path: str | PathLike[str]) -> None:
     check_is_fitted(model)
     encoder = Encoder()
     encoded = encoder.encode(model, "")
+    try:
+        Decoder(encoder.arrays, encoder.functions).decode(encoded)
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"This model would not load again; after changing a model, fit it anew. {error}"
+        ) from None
     manifest = {
         "format_version": FORMAT_VERSION,
         "written_by": runtime.VERSION,
         "n_arrays": len(encoder.arrays),
-        "functions": encoder.functions,
+        "functions": list(encoder.functions),
         "model": encoded,
     }
     # A bare ZipInfo has a fixed date, so one model always gives the same bytes.
@@ -130,9 +136,10 @@ def _check_functions(path: str | PathLike[str], needed: set[str], given: dict[st
         if name not in needed:
             raise ValueError(f"The model in {path} has no function as {name}; leave it out.")
         if not callable(given.get(name)):
+            argument = f"{name}=function" if name.isidentifier() else f"**{{{name!r}: function}}"
             raise ValueError(
                 f"The model in {path} had a function as {name}, which a file cannot hold. "
-                f"Pass it again: load(path, {name}=function)."
+                f"Pass it again: load(path, {argument})."
             )
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted
 
 import tsrust
 from tsrust._base import SavedEstimator
@@ -21,14 +22,15 @@ _BIT_GENERATORS = ["MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"]
 
 
 class Encoder:
-    """Turns an estimator into JSON values, and collects its arrays and its functions' names."""
+    """Turns an estimator into JSON values, and collects its arrays and its functions."""
 
     def __init__(self) -> None:
         self.arrays: list[NDArray[Any]] = []
-        self.functions: list[str] = []
+        self.functions: dict[str, Callable[..., Any]] = {}
 
     def encode(self, value: Any, name: str) -> Any:
         """Encode the step, parameter or state called `name`. The model itself has no name."""
+        prefix = f"{name}__" if name else ""
         match value:
             case np.generic():
                 return {"scalar": self.encode(np.asarray(value), name)}
@@ -50,18 +52,23 @@ class Encoder:
             case np.random.Generator():
                 return {"generator": self.encode(value.bit_generator.state, name)}
             case SavedEstimator() if _public_class(type(value).__name__) is type(value):
-                return {"estimator": self._estimator(value, prefix=f"{name}__" if name else "")}
-            case BaseEstimator() if not name and type(value) is _pipeline_class():
-                return {"pipeline": [[key, self.encode(step, key)] for key, step in value.steps]}
+                return {"estimator": self._estimator(value, prefix)}
+            case BaseEstimator() if type(value) is _pipeline_class():
+                return {"pipeline": [self._step(key, step, prefix) for key, step in value.steps]}
             case _ if hasattr(value, "__array__"):
                 return self._array(np.asarray(value), name)
             case _ if callable(value) and name:
-                self.functions.append(name)
+                self.functions[name] = value
                 return {"function": name}
         raise ValueError(
             f"A model file cannot hold {name or 'this model'}, which is a {type(value).__name__}. "
             "Use pickle, which works for every estimator."
         )
+
+    def _step(self, name: str, step: Any, prefix: str) -> list[Any]:
+        if isinstance(step, SavedEstimator):
+            check_is_fitted(step)
+        return [name, self.encode(step, prefix + name)]
 
     def _array(self, array: NDArray[Any], name: str) -> dict[str, Any]:
         if array.dtype.hasobject:
@@ -155,7 +162,7 @@ def _pipeline_class() -> Any:
 
 def _checked_step(name: Any, step: Any) -> tuple[str, Any]:
     is_skipped = step is None or (isinstance(step, str) and step == "passthrough")
-    if not (isinstance(name, str) and (is_skipped or isinstance(step, SavedEstimator))):
+    if not (isinstance(name, str) and (is_skipped or isinstance(step, BaseEstimator))):
         raise ValueError(f"its step {name!r} is no estimator")
     return name, step
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import column_or_1d
 
+from tsrust._input import unmasked
 from tsrust._parameters import check_real
 from tsrust._typing import Floats, Indices, Labels
 
@@ -53,7 +54,7 @@ def as_sample_weight(sample_weight: ArrayLike | None, n_cases: int) -> Floats | 
     """Return a new array with one finite weight for each case: none negative, not all zero."""
     if sample_weight is None:
         return None
-    weights = np.asarray(sample_weight)
+    weights = np.asarray(unmasked(sample_weight, "sample_weight"))
     if weights.shape not in [(), (n_cases,)]:
         raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_cases} cases.")
     weights = _finite_floats("sample_weight", np.broadcast_to(weights, n_cases))
@@ -82,7 +83,7 @@ def class_weights(given: object, classes: Labels, codes: Indices, weights: Float
 def _one_per_case(y: ArrayLike | None, n_cases: int) -> NDArray[Any]:
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
-    values = np.asarray(y)
+    values = np.asarray(unmasked(y, "y"))
     if values.dtype.kind == "c":
         raise ValueError("Complex data not supported: y must hold strings or real numbers.")
     if values.ndim != 1:

@@ -24,7 +24,10 @@ __all__ = ["alignment", "neighbors", "series", "temporal_importance"]
 
 # More lines than these hide the picture that they should explain.
 _MAX_MATCHES = 150
-_MAX_LEGEND_ENTRIES = 20
+# A legend's most columns, its width in letters, and its rows where two share the height.
+_LEGEND_COLUMNS = 2
+_LEGEND_WIDTH = 40
+_SHARED_LEGEND_ROWS = 6
 # The share of the axes that importance curves fill; the class means lie above them.
 _IMPORTANCE_HEIGHT = 0.5
 
@@ -44,7 +47,7 @@ def series(
     X : collection of series
         Lengths may differ, and NaN leaves a gap.
     y : array-like of shape (n_cases,), optional
-        The labels.
+        The labels. Regression targets are split at their median.
     channel : int, default=0
         The channel to draw.
     max_per_class : int, default=10
@@ -65,7 +68,8 @@ def series(
     cases = as_collection(X, allow_nan=True)
     channel = check_int("channel", channel, 0, cases.n_channels - 1)
     max_per_class = check_int("max_per_class", max_per_class, 1)
-    groups = _classes(y, len(cases))
+    is_continuous = y is not None and np.asarray(y).dtype.kind == "f" and np.mod(y, 1).any()
+    groups = _classes(_halves(y) if y is not None and is_continuous else y, len(cases))
     ax = _axes(ax, "time point", _value_name(channel, cases.n_channels))
     entries = {}
     for (name, members), colour in zip(groups.items(), _colours(len(groups)), strict=True):
@@ -264,7 +268,12 @@ def _stack_curves(ax: Axes, places: Floats, curves: dict[str, Floats], n_named: 
         layers[f"{len(others)} more"] = np.sum([curves[name] for name in others], axis=0)
         colours.append("0.85")
     areas = ax.stackplot(places, list(layers.values()), colors=colours)
-    _legend(ax, dict(reversed(list(zip(layers, areas, strict=True)))), side="lower")
+    _legend(
+        ax,
+        dict(reversed(list(zip(layers, areas, strict=True)))),
+        side="lower",
+        n_rows=_SHARED_LEGEND_ROWS,
+    )
     ax.margins(x=0)
     return 1.05 * float(np.sum(list(layers.values()), axis=0).max()) or 1.0
 
@@ -278,7 +287,7 @@ def _add_means(ax: Axes, places: Floats, means: dict[str, Floats], top: float) -
     above.set_ylabel("mean")
     colours = _colours(len(means))
     lines = [above.plot(places, mean, color=colours[i])[0] for i, mean in enumerate(means.values())]
-    _legend(above, dict(zip(means, lines, strict=True)))
+    _legend(above, dict(zip(means, lines, strict=True)), n_rows=_SHARED_LEGEND_ROWS)
 
 
 def _last_step(model: Any, X: CollectionLike, method: str) -> tuple[Any, CollectionLike]:
@@ -301,11 +310,11 @@ def _classes(y: ArrayLike | None, n_cases: int) -> dict[str, Indices]:
 
 
 def _halves(y: ArrayLike) -> ArrayLike:
+    """Return the side of their median that regression targets are on."""
     targets = np.asarray(y, dtype=np.float64)
     median = np.median(targets)
-    return np.where(
-        targets > median, f"y > {median:.3g}", f"y \N{LESS-THAN OR EQUAL TO} {median:.3g}"
-    )
+    sides = f"y > {median:.6g}", f"y \N{LESS-THAN OR EQUAL TO} {median:.6g}"
+    return np.where(targets > median, *sides)
 
 
 def _colours(n_classes: int) -> list[Any]:
@@ -326,22 +335,37 @@ def _value_name(channel: int, n_channels: int) -> str:
 
 
 def _line(ax: Axes, values: Floats, **style: Any) -> Any:
-    return ax.plot(values, marker="o" if len(values) == 1 else None, **style)[0]
+    """Draw a line, with dots for the points that have no neighbour to be joined to."""
+    known = np.pad(~np.isnan(values), 1)
+    if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
+        style |= {"marker": ".", "markevery": alone}
+    return ax.plot(values, **style)[0]
 
 
-def _legend(ax: Axes, entries: dict[str, Any], side: str = "upper") -> None:
-    """List the first entries to the right of the axes, with their names exactly as they are."""
-    names = list(entries)[:_MAX_LEGEND_ENTRIES]
+def _legend(ax: Axes, entries: dict[str, Any], side: str = "upper", n_rows: int = 10) -> None:
+    """List entries to the right of the axes: all of them, or as many as fit, evenly spread."""
+    count = min(len(entries), _LEGEND_COLUMNS * n_rows)
+    places = np.linspace(0, len(entries) - 1, count).round().astype(int)
+    names = np.array(list(entries), dtype=object)[places].tolist()
+    n_columns = 1 + (count > n_rows)
     legend = ax.legend(
         [entries[name] for name in names],
         # matplotlib would read "$" as mathematics, and may hide a name that starts with "_".
-        [""] * len(names),
-        title=f"{len(names)} of {len(entries)}" if len(names) < len(entries) else None,
+        [""] * count,
+        title=f"{count} of {len(entries)}" if count < len(entries) else None,
         loc="upper left" if side == "upper" else "lower left",
         bbox_to_anchor=(1, 1 if side == "upper" else 0),
-        ncols=1 + (len(names) > 10),
+        ncols=n_columns,
         fontsize="small",
         frameon=False,
     )
     for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=name, parse_math=False)
+        text.set(text=_shortened(name, _LEGEND_WIDTH // n_columns), parse_math=False)
+
+
+def _shortened(name: str, width: int) -> str:
+    """Leave out the middle of a long name, since names tend to differ at their ends."""
+    half = width // 2
+    return (
+        name if len(name) <= width else f"{name[: half - 1]}\N{HORIZONTAL ELLIPSIS}{name[-half:]}"
+    )

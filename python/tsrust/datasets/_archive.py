@@ -48,9 +48,9 @@ def fetch_ucr(
     Raises
     ------
     ValueError
-        If the site has no such set, or sends a damaged one.
+        If the site sends something other than the set, as it does for an unknown name.
     OSError
-        If the download fails.
+        If the download fails, or the site answers with an error such as 404.
 
     References
     ----------

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tsrust._collection import Collection
-from tsrust._input import as_collection
+from tsrust._input import as_collection, unmasked
 from tsrust._native import data
 from tsrust._parameters import check_bool
 from tsrust._safe_write import replacing
@@ -37,8 +37,8 @@ def read_series(
     """Read a file that has one series on each line.
 
     The format is told from the content: ``.ts``, plain or relational ARFF, or rows of a label and
-    then values, separated by tabs (the UCR archive's ``.tsv``), semicolons, commas or spaces. For a
-    table with one row for each time point, use `from_table`.
+    then values, separated by tabs (the UCR archive's ``.tsv``), semicolons, commas, bars or spaces.
+    For a table with one row for each time point, use `from_table`.
 
     Parameters
     ----------
@@ -148,7 +148,7 @@ def write_ts(path: str | os.PathLike[str], X: CollectionLike, y: ArrayLike | Non
 
 def _write_labels(y: ArrayLike, n_cases: int) -> tuple[str, list[str]]:
     """Return the kind of `y`, and a word for each case."""
-    given = np.asarray(y, dtype=object)
+    given = np.asarray(unmasked(y, "y"), dtype=object)
     if given.shape != (n_cases,):
         raise ValueError(f"y has shape {given.shape}, but X has {n_cases} cases.")
     labels = given.tolist()

@@ -50,12 +50,12 @@ def from_table(
     channels : list of column names, optional
         The measurements. By default, all other columns that hold numbers.
     sampling : {"even", "grid", "order"}, default="even"
-        ``"even"`` refuses the table unless all time steps agree to within 1%. ``"grid"``
-        interpolates each recording linearly at regular times, across missing rows and empty cells.
-        ``"order"`` uses time only to sort.
+        ``"even"`` refuses the table unless all time steps agree to within 1%, or differ only
+        because the times were rounded. ``"grid"`` interpolates each recording linearly at regular
+        times, across missing rows and empty cells. ``"order"`` uses time only to sort.
     step : float, timedelta or str, optional
         The spacing of the grid: a number for numeric times, and otherwise a duration such as
-        ``"20ms"``. By default it is the table's median step.
+        ``"20ms"``. By default it is the table's usual step.
     time_format : str, optional
         How dates are written, such as ``"%d/%m/%Y %H:%M"``. It is needed only if day and month
         cannot be told apart, or the spelling is unusual.
@@ -101,12 +101,14 @@ def from_table(
     if time is None and sampling == "grid":
         raise ValueError('sampling="grid" needs a time column.')
     with needs_extra("tables"):
-        from tsrust.datasets._table_columns import Columns
-        from tsrust.datasets._table_source import open_table
-        from tsrust.datasets._table_times import Timeline, by_case
+        from tsrust.datasets._table_clock import read_times
+        from tsrust.datasets._table_columns import Columns, by_case
+        from tsrust.datasets._table_source import Request, open_table
+        from tsrust.datasets._table_times import Timeline
 
-    source = open_table(table, id=id, time=time, label=label, encoding=encoding)
-    columns = Columns(source, is_decimal_comma(decimal))
+    decimal_comma = is_decimal_comma(decimal)
+    request = Request(id, time, label, time_format is not None, bool(decimal_comma), encoding)
+    columns = Columns(open_table(table, request), decimal_comma)
     cases, ids = columns.cases(id)
     names = columns.channel_names(channels, taken=[id, time, label])
     columns.settle_decimal([time, *names])
@@ -115,7 +117,9 @@ def from_table(
     if time is None:
         order = by_case(cases)
     else:
-        timeline = Timeline.read(columns, time, time_format, cases, ids)
+        name = columns.source.find(time)
+        times = read_times(columns, name, cases, time_format, needs_unit=step is not None)
+        timeline = Timeline.of(columns, name, times, cases, ids)
         order = timeline.order
     y = None if label is None else columns.labels(label, cases, ids)
     values = values.take(order, axis=1)

@@ -93,7 +93,10 @@ class Columns:
             if (infinite := np.isinf(values)).any():
                 raise self.source.error(int(infinite.argmax()), name, "the value is infinite")
             return values
-        cells = as_text(column).tolist()
+        texts = as_text(column)
+        if _is_boolean(texts):
+            texts = texts.str.strip().str.lower().replace({"true": "1", "false": "0"})
+        cells = texts.tolist()
         try:
             return data.read_numbers(cells, self.decimal_comma, self.source.separator == ";")
         except ValueError as error:
@@ -111,6 +114,12 @@ class Columns:
         merged, _ = pd.factorize(np.array(keys, dtype=object))
         kept, first = np.unique(merged, return_index=True)
         return np.append(merged, -1)[codes], spellings[first[kept >= 0]].astype(str)
+
+
+def by_case(cases: Indices) -> Indices:
+    """Return the order that groups the rows by case, and otherwise leaves them as they are."""
+    # NumPy sorts narrow integers by radix.
+    return np.argsort(cases.astype(np.min_scalar_type(cases.max())), kind="stable")
 
 
 def shown(ids: Labels, case: int) -> str:
@@ -134,6 +143,13 @@ def _holds_measurements(name: Hashable, column: pd.Series) -> bool:
     if str(name).startswith("Unnamed: ") or column.dtype.kind in "mM":
         return False
     if is_numeric(column):
-        return True
+        return bool(column.notna().any())
     cells = as_text(column)
-    return bool((cells.str.match(_NUMBER_LIKE) & ~cells.str.match(_DATE_LIKE)).any())
+    is_number = cells.str.match(_NUMBER_LIKE) & ~cells.str.match(_DATE_LIKE)
+    return bool(is_number.any()) or _is_boolean(cells)
+
+
+def _is_boolean(cells: pd.Series) -> bool:
+    """Tell whether text is what pandas reads as true and false, if the column has no gaps."""
+    words = {cell.strip().lower() for cell in cells.unique()} - {""}
+    return bool(words) and words <= {"true", "false"}

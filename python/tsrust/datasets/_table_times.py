@@ -1,7 +1,5 @@
-"""The time column of a table: reading it, sorting by it, and checking or evening out its steps."""
+"""The rows of a table in order of time: sorting them, and checking or evening out their steps."""
 
-import re
-import warnings
 from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,18 +9,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.tseries.api import guess_datetime_format
 
 from tsrust._collection import Collection, offsets_of
 from tsrust._memory import allocate
 from tsrust._native import runtime
 from tsrust._parameters import check_real
 from tsrust._typing import Floats, Indices, Labels
-from tsrust.datasets._table_columns import PLAIN_NUMBER, Columns, as_text, is_numeric, shown
+from tsrust.datasets._table_columns import Columns, by_case, shown
 
-# Steps this close count as equal, so that times may be rounded: 0.333, 0.667, 1.0.
+# Steps this close count as equal.
 _STEP_TOLERANCE = 0.01
-_TIME_OF_DAY = r"\d+:\d\d:\d\d([.,]\d+)?"
+# Fewer steps of either size than this are a glitch, not the pattern that rounding leaves.
+_LEAST_ROUNDED_STEPS = 5
 
 
 @dataclass
@@ -39,12 +37,10 @@ class Timeline:
     is_clock: bool
 
     @classmethod
-    def read(
-        cls, columns: Columns, time: Hashable, time_format: str | None, cases: Indices, ids: Labels
+    def of(
+        cls, columns: Columns, name: Hashable, times: NDArray[Any], cases: Indices, ids: Labels
     ) -> Self:
-        """Parse and sort the time column, and refuse a time that a case has twice."""
-        name = columns.source.find(time)
-        times = _read_times(columns, name, time_format, cases)
+        """Sort by the `times` of the column `name`, and refuse a time that a case has twice."""
         if (missing := np.isnan(times)).any():
             raise columns.source.error(int(missing.argmax()), name, "the time is missing")
         order = _by_case_and_time(cases, times)
@@ -67,8 +63,12 @@ class Timeline:
 
     def check_even(self) -> None:
         """Refuse steps that differ, within a case or between cases."""
-        steps, usual = self._steps(), self._median_step()
-        if (odd := np.abs(steps - usual) > _STEP_TOLERANCE * usual).any():
+        steps = self._steps()
+        usual, rounding = _usual_step(steps)
+        odd = np.abs(steps - usual) > _STEP_TOLERANCE * usual
+        if odd.any() and not (rounding and self._is_even_but_for(usual, rounding)):
+            if (gaps := np.abs(steps - usual) > max(rounding, _STEP_TOLERANCE * usual)).any():
+                odd = gaps
             place, unit = int(odd.argmax()), " s" * self.is_clock
             raise self._error(
                 place,
@@ -79,7 +79,7 @@ class Timeline:
 
     def on_grid(self, values: Floats, step: Any) -> Collection:
         """Interpolate sorted rows at regular times, from the start of each case to its end."""
-        spacing = self._median_step() if step is None else self._checked_step(step)
+        spacing = _usual_step(self._steps())[0] if step is None else self._checked_step(step)
         with np.errstate(over="ignore"):
             counts = np.floor(self.elapsed[self.offsets[1:] - 1] / spacing + _STEP_TOLERANCE) + 1
         runtime.ensure_fits(8.0 * len(values) * counts.sum(), f"a grid with a step of {spacing:g}")
@@ -101,11 +101,14 @@ class Timeline:
         steps[self.offsets[:-1]] = np.nan
         return steps
 
-    def _median_step(self) -> float:
-        """Return a step that occurs, or 1 if every case has a single row."""
-        steps = self._steps()
-        steps = steps[~np.isnan(steps)]
-        return float(np.quantile(steps, 0.5, method="lower")) if len(steps) else 1.0
+    def _is_even_but_for(self, step: float, rounding: float) -> bool:
+        """Tell whether all times are those of about that step, rounded to that unit."""
+        lengths = np.diff(self.offsets)
+        spans, n_steps = self.elapsed[self.offsets[1:] - 1], lengths - 1
+        counts = np.arange(len(self.elapsed)) - np.repeat(self.offsets[:-1], lengths)
+        lines = counts * np.repeat(spans / np.maximum(n_steps, 1), lengths)
+        has_the_rate = np.abs(spans - n_steps * step) <= rounding + _STEP_TOLERANCE * spans
+        return bool(has_the_rate.all() and np.abs(self.elapsed - lines).max() <= rounding)
 
     def _checked_step(self, step: Any) -> float:
         if not self.is_clock:
@@ -124,10 +127,23 @@ class Timeline:
         return self.columns.source.error(self.order[place], self.name, fault)
 
 
-def by_case(cases: Indices) -> Indices:
-    """Return the order that groups the rows by case, and otherwise leaves them as they are."""
-    # NumPy sorts narrow integers by radix.
-    return np.argsort(cases.astype(np.min_scalar_type(cases.max())), kind="stable")
+def _usual_step(steps: Floats) -> tuple[float, float]:
+    """Return the median step and 0; or, where times were rounded, the true step and their unit.
+
+    At 30 Hz, times in milliseconds are 33 or 34 apart. With no step at all, it is taken to be 1.
+    """
+    steps = steps[~np.isnan(steps)]
+    if not len(steps):
+        return 1.0, 0.0
+    median = float(np.quantile(steps, 0.5, method="lower"))
+    near = steps[np.abs(steps - median) < 0.35 * median]
+    low, spread = near.min(initial=median), np.ptp(near) if len(near) else 0
+    if spread > 1e-4 * median:
+        unit = 10.0 ** np.round(np.log10(spread))
+        sizes = [np.sum(np.abs(near - size) < 0.01 * unit) for size in (low, low + unit)]
+        if sum(sizes) == len(near) and min(sizes) >= _LEAST_ROUNDED_STEPS:
+            return float(near.mean()), float(unit)
+    return median, 0.0
 
 
 def _by_case_and_time(cases: Indices, times: NDArray[Any]) -> Indices:
@@ -140,78 +156,3 @@ def _by_case_and_time(cases: Indices, times: NDArray[Any]) -> Indices:
     # Dates and durations sort slowly, unless they are read as integers.
     order = np.argsort(times.view(np.int64) if times.dtype.kind in "mM" else times)
     return order[by_case(cases[order])]
-
-
-def _read_times(
-    columns: Columns, name: Hashable, time_format: str | None, cases: Indices
-) -> NDArray[Any]:
-    """Return integers, floats, dates in UTC or durations, with NaN or NaT where there are none."""
-    column = columns.source.frame[name]
-    if column.dtype.kind == "M":
-        return _in_utc(pd.to_datetime(column, utc=True))
-    if column.dtype.kind == "m":
-        return np.asarray(column.to_numpy("timedelta64[ns]"))
-    if time_format is None and is_numeric(column):
-        is_whole = column.dtype.kind in "iu" and not column.hasnans
-        return np.asarray(column.to_numpy() if is_whole else columns.numbers(name))
-    cells = as_text(column).str.strip()
-    if time_format is None and cells.str.fullmatch(PLAIN_NUMBER).any():
-        return columns.numbers(name)
-    readings = _read_clock(cells, time_format)
-    best = min(readings, key=lambda times: np.isnan(times).sum())
-    if (unread := np.isnan(best) & (cells != "").to_numpy(bool)).any():
-        row = int(unread.argmax())
-        fault = f"{cells.iloc[row]!r} is not a time, or is not written like the others"
-        raise columns.source.error(
-            row, name, f'{fault}; pass time_format, such as "%d/%m/%y %H:%M"'
-        )
-    # Two readings may differ, as long as they put the same time between the rows of each case.
-    anchors = np.unique(cases, return_index=True)[1][cases]
-    for other in readings:
-        differs = (other - other[anchors]) != (best - best[anchors])
-        if not np.isnan(other).any() and differs.any():
-            row = int(differs.argmax())
-            raise columns.source.error(
-                row,
-                name,
-                f"the date {cells.iloc[row]!r} is ambiguous, with day or month first; pass "
-                'time_format, such as "%d/%m/%Y %H:%M" or "%m/%d/%Y %H:%M"',
-            )
-    return np.asarray(best)
-
-
-def _read_clock(cells: pd.Series, time_format: str | None) -> list[NDArray[Any]]:
-    """Return each way of reading the cells as dates or durations, with NaT where it fails."""
-    first = next((cell for cell in cells if cell), "")
-    if time_format is not None:
-        formats = [time_format]
-    elif cells.str.fullmatch(_TIME_OF_DAY).any() or " days " in first:
-        return [np.asarray(pd.to_timedelta(cells.str.replace(",", "."), errors="coerce"))]
-    else:
-        formats = _likely_formats(first)
-    readings = []
-    for one in formats:
-        readings.append(_in_utc(pd.to_datetime(cells, format=one, errors="coerce", utc=True)))
-        if one == "ISO8601" and not np.isnan(readings[0]).any():
-            break
-    return readings
-
-
-def _likely_formats(date: str) -> list[str]:
-    """Return the formats that a column starting with `date` could have."""
-    # pandas cannot guess from an hour that "AM" or "PM" changes.
-    plain = re.sub(r"(?i)(?<=\d) ?[AP]M$", "", date)
-    half_day = date[len(plain) :]
-    # With the year first, the month always comes next.
-    orders = [False] if date[:4].isdecimal() else [False, True]
-    with warnings.catch_warnings(action="ignore"):
-        guesses = [guess_datetime_format(plain, dayfirst=dayfirst) for dayfirst in orders]
-    formats = [guess for guess in guesses if guess]
-    if half_day:
-        formats = [one.replace("%H", "%I") + half_day[:-2] + "%p" for one in formats]
-    # "May" could be a short name or a long one.
-    return list(dict.fromkeys(["ISO8601", *formats, *(one.replace("%B", "%b") for one in formats)]))
-
-
-def _in_utc(dates: pd.Series) -> NDArray[Any]:
-    return np.asarray(dates.dt.tz_localize(None).to_numpy())

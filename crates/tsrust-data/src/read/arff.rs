@@ -30,6 +30,7 @@ enum Target {
     None,
     LabelFirst,
     LabelLast,
+    NumberFirst,
     NumberLast,
 }
 
@@ -52,7 +53,17 @@ pub fn read<'a>(
     });
     // A label that comes first may start with '#', so only ARFF's own comments are skipped.
     let rows = lines.filter(|line| !line.bytes.trim_ascii_start().starts_with(b"%"));
-    Cases::with_labels(declared).read(rows, job, |cases, text| layout.read_row(cases, text.trim()))
+    Cases::with_labels(declared).read(rows, job, |cases, text| layout.read_row(cases, &plain(text)))
+}
+
+/// A row without a comment at its end, and with commas if it has tabs in their place.
+fn plain(row: &str) -> Cow<'_, str> {
+    let bytes = row.as_bytes();
+    let unquoted = memchr::memrchr2(b'\'', b'"', bytes).unwrap_or(0);
+    let starts_comment = |&at: &usize| at > unquoted && bytes[at - 1].is_ascii_whitespace();
+    let end = memchr::memchr_iter(b'%', bytes).find(starts_comment).unwrap_or(row.len());
+    let row = row[..end].trim();
+    if row.contains(',') { row.into() } else { row.replace('\t', ",").into() }
 }
 
 impl<'a> Attributes<'a> {
@@ -83,6 +94,11 @@ impl<'a> Attributes<'a> {
                 if series.last().is_some_and(|(name, _)| stem(name) != stem(last)) =>
             {
                 (Target::NumberLast, series)
+            }
+            [(first, Kind::Numeric), series @ ..]
+                if series.first().is_some_and(|(name, _)| stem(name) != stem(first)) =>
+            {
+                (Target::NumberFirst, series)
             }
             series => (Target::None, series),
         };
@@ -128,7 +144,7 @@ impl Layout {
         }
         let (series, target) = match self.target {
             Target::None => (text, Cow::from("")),
-            Target::LabelFirst => {
+            Target::LabelFirst | Target::NumberFirst => {
                 let (label, series) = first_field(text, ',', Quoting::Arff)?;
                 (series.ok_or(Fault::NoValues)?, label)
             }
@@ -148,7 +164,7 @@ impl Layout {
         cases.drop_padding();
         match self.target {
             Target::None => Ok(()),
-            Target::NumberLast => cases.add_target(&target),
+            Target::NumberFirst | Target::NumberLast => cases.add_target(&target),
             Target::LabelFirst | Target::LabelLast => cases.add_label(&target),
         }
     }

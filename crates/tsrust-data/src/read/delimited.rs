@@ -1,4 +1,5 @@
-//! The UCR archive's layout: a label, then values, between tabs, semicolons, commas or spaces.
+//! The UCR archive's layout: a label, then values, between tabs, semicolons, commas, bars or
+//! spaces.
 //!
 //! Nothing in such a file declares its form, so each guess either has one answer or is refused.
 
@@ -14,7 +15,7 @@ use crate::error::excerpt;
 use crate::{Error, Fault};
 
 /// In order of precedence: a file of semicolons may hold commas, and any file may hold spaces.
-const SEPARATORS: [char; 4] = ['\t', ';', ',', ' '];
+const SEPARATORS: [char; 5] = ['\t', ';', ',', '|', ' '];
 const LABEL_HEADINGS: [&str; 5] = ["label", "labels", "class", "target", "classlabel"];
 /// A first row that counts this far is more likely to number the columns than to be data.
 const SUSPICIOUS_COUNT: usize = 8;
@@ -26,7 +27,7 @@ pub fn read<'a>(
     options: ReadOptions,
     job: &Job<'_>,
 ) -> Result<Dataset, Error> {
-    let has_content = |line: &Line<'_>| line.bytes.iter().any(|byte| !b"\t;, \"".contains(byte));
+    let has_content = |line: &Line<'_>| line.bytes.iter().any(|byte| !b"\t;,| \"".contains(byte));
     let lines: Vec<Line<'_>> = lines.filter(has_content).collect();
     let last_row = lines.iter().rfind(|line| line.bytes.iter().any(u8::is_ascii_digit));
     let separator = find_separator(last_row.or(lines.last()).ok_or(Error::NoCases)?.bytes);
@@ -80,7 +81,12 @@ fn skip_headings<'l, 'a>(
         let is_header = match header {
             _ if is_comment || (is_words(&cells) && (cells[0].is_empty() || !is_label())) => true,
             Some(is_header) => is_header,
-            None if is_label_heading(&cells[0]) => true,
+            // "Target" may also be a class, as it is in brain-computer interfaces.
+            None if is_label_heading(&cells[0]) => match (is_axis(&cells[1..]), is_label()) {
+                (true, false) => true,
+                (false, true) => false,
+                _ => return Err(Fault::MaybeHeader.at(line.number)),
+            },
             None if could_be_header(&cells, rest, separator) => {
                 return Err(Fault::MaybeHeader.at(line.number));
             }
@@ -108,13 +114,31 @@ fn is_label_heading(cell: &str) -> bool {
     LABEL_HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(name))
 }
 
+/// Whether cells could name columns: some are words, or they rise evenly or for a long way.
+fn is_axis(cells: &[Cow<'_, str>]) -> bool {
+    let filled = cells.iter().filter(|cell| !cell.is_empty());
+    if !filled.clone().all(|cell| is_value(cell)) {
+        return true;
+    }
+    let numbers: Vec<f64> =
+        filled.map(|cell| cell.replace(',', ".").parse().unwrap_or(f64::NAN)).collect();
+    let steps: Vec<f64> = numbers.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    let is_long = numbers.len() >= SUSPICIOUS_COUNT;
+    steps.iter().all(|&step| step > 0.0 && (is_long || (step / steps[0] - 1.0).abs() < 0.05))
+}
+
 /// Whether a line is a title or names, and not a case that is damaged or has another separator.
 fn is_words(cells: &[Cow<'_, str>]) -> bool {
     let pieces = cells[0].split(SEPARATORS).filter(|piece| !piece.is_empty());
     let is_other_row = pieces.clone().count() > 2 && pieces.skip(1).all(is_value);
     let starts_with_digit =
         |cell: &str| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
-    let has_values = cells[1..].iter().any(|cell| is_value(cell) || starts_with_digit(cell));
+    // What a spreadsheet leaves in place of a number, as in "#DIV/0!".
+    let is_stand_in =
+        |cell: &str| cell == "-" || (cell.starts_with('#') && cell.ends_with(['!', '?']));
+    let has_values = cells[1..]
+        .iter()
+        .any(|cell| is_value(cell) || starts_with_digit(cell) || is_stand_in(cell));
     !(is_other_row || has_values || is_value(&cells[0]))
 }
 
@@ -145,7 +169,7 @@ fn refuse_notes(rows: &[Line<'_>], separator: char) -> Result<(), Error> {
     for (row, is_suspect) in [(first, is_note && n_filled(last) > 2), (last, is_total)] {
         let label = label_of(row, separator);
         let namesakes = rows.iter().filter(|&&other| label_of(other, separator) == label);
-        if is_suspect && namesakes.count() == 1 {
+        if is_suspect && !label.is_empty() && namesakes.count() == 1 {
             return Err(Fault::NotACase { label: excerpt(&label) }.at(row.number));
         }
     }

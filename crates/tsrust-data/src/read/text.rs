@@ -15,12 +15,14 @@ pub struct Line<'a> {
 
 /// The lines that are not blank. They may end in LF, CRLF or CR.
 pub fn lines(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
-    let mut rest = file.strip_prefix(BYTE_ORDER_MARK).unwrap_or(file);
+    let mut rest = file;
     let all = std::iter::from_fn(move || {
         let end = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
         let (line, ending) = rest.split_at(end);
         rest = ending.strip_prefix(b"\r\n").or(ending.get(1..)).unwrap_or_default();
-        (!line.is_empty() || !ending.is_empty()).then_some(line)
+        // Files that were joined have a mark where each began.
+        let text = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+        (!line.is_empty() || !ending.is_empty()).then_some(text)
     });
     all.zip(1..)
         .map(|(bytes, number)| Line { number, bytes })
