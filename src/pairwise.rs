@@ -139,7 +139,7 @@ pub mod pairwise {
         series: CollectionArg<'_>,
     ) -> PyResult<Bound<'py, PyArray1<isize>>> {
         let series = series.view()?;
-        let ranks = py.detach(|| tsrust_distance::gak::content_ranks(series));
+        let ranks = py.detach(|| tsrust_distance::gak::content_ranks(series)).map_err(to_python)?;
         Ok(PyArray1::from_iter(py, ranks.into_iter().map(usize::cast_signed)))
     }
 

@@ -114,6 +114,7 @@ def test_known_values(distance):
 def test_a_window_of_29_percent_of_100_points_is_a_radius_of_29(distance):
     x, y = np.eye(100)[[30, 59]]
     assert distance(x, y, window=0.29) == 0 < distance(x, y, radius=28)
+    assert distance(x, y, window=np.float32(0.29)) == 0
 
 
 @every_entry_point

@@ -270,6 +270,13 @@ def test_class_weights_decide_the_leaves_that_may_not_split(base):
     assert (forest.predict(QUERIES) == 0).all()
 
 
+@pytest.mark.parametrize("weights", [[1, 1, 1, 1], [0, 0, 1, 1], [5, 1, 1, 1], [0, 2, 0, 0]])
+def test_weights_count_towards_the_median_length(weights):
+    lengths = [5, 8, 20, 31]
+    forest = TSFRegressor(n_estimators=1).fit([np.arange(n) for n in lengths], lengths, weights)
+    assert forest.n_timepoints_ == int(np.median(np.repeat(lengths, weights)))
+
+
 def test_a_base_estimator_that_takes_no_weights_is_refused_them():
     with pytest.raises(ValueError, match="takes no sample_weight"):
         TSFClassifier(KNeighborsClassifier(), class_weight="balanced").fit(X, Y)

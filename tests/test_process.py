@@ -67,6 +67,26 @@ def test_requests_that_cannot_fit_are_refused_with_their_size():
 
 
 @on_linux
+@pytest.mark.parametrize(
+    "call",
+    [
+        "gak(*np.zeros((2, 60_000_000)), sigma=1, triangular=2)",
+        "dtw_path(*np.zeros((2, 50_000_000)), radius=1)",
+        "gak_sigma(np.zeros((40_000_000, 1)))",
+        "KNNRegressor().fit(np.zeros((20_000_000, 1)), np.zeros(20_000_000))",
+        "KNNRegressor().fit(np.eye(9), range(9)).predict_one(np.zeros(50_000_000))",
+    ],
+)
+def test_working_memory_that_cannot_fit_is_refused_too(call):
+    program = f"""
+        import resource
+        resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))
+        tsrust.{call}
+    """
+    assert "TooLargeError" in run(program, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="2")
+
+
+@on_linux
 def test_memory_stays_flat_over_many_calls_and_changing_lengths():
     program = """
         x = np.random.default_rng(0).standard_normal(4000)

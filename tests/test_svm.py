@@ -109,6 +109,20 @@ def test_a_search_over_sigma_takes_effect():
     assert low < 0.7 < 0.9 < high
 
 
+@pytest.mark.parametrize("unit", [1e-9, 1e12])
+def test_the_unit_of_the_targets_changes_only_that_of_the_predictions(unit):
+    X, y = make_waves(3)
+    expected = GAKRegressor(10, epsilon=0.01).fit(X, y).predict(X)
+    found = GAKRegressor(10 * unit, epsilon=0.01 * unit).fit(X, y * unit).predict(X)
+    assert_allclose(found / unit, expected, atol=0.01)
+
+
+def test_a_series_that_the_band_aligns_with_nothing_gets_a_warning():
+    X, y = make_waves(2)
+    with pytest.warns(UserWarning, match=r"1 series, such as X\[1\].*triangular=10"):
+        GAKClassifier(triangular=10).fit(X, y).predict([X[0], X[0][:, :4]])
+
+
 def test_flat_series_fit():
     X = np.ones((4, 10))
     assert GAKClassifier().fit(X, [0, 1, 1, 1]).predict(X).tolist() == [1] * 4

@@ -2,6 +2,8 @@
 
 from typing import TypeAlias
 
+import numpy as np
+
 from tsrust._parameters import check_int, check_real
 
 # A fraction of the longer series, and a radius in time points that replaces it.
@@ -11,6 +13,9 @@ Band: TypeAlias = tuple[float, int | None]
 def check_band(window: object, radius: object) -> Band:
     """Return the band as the binding takes it."""
     if not (type(window) is float and 0.0 <= window <= 1.0):
+        if isinstance(window, np.floating):
+            # As a float64, float32's 0.29 is too far under 0.29 to give 29 points of 100.
+            window = float(str(window))
         try:
             window = check_real("window", window, 0, 1)
         except ValueError as error:

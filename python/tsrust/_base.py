@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tsrust._collection import Collection
 from tsrust._input import as_collection, as_single_case
+from tsrust._native import runtime
 from tsrust._targets import as_labels
 from tsrust._typing import CollectionLike, Indices, Labels
 
@@ -200,6 +201,7 @@ class SeriesClassifier(ClassifierMixin, SeriesPredictor):
         series = self._new_input(X)
         true = self._class_codes(as_labels(y, len(series)))
         n_classes = len(self.classes_)
+        runtime.ensure_fits(8.0 * n_classes**2, f"a confusion matrix of {n_classes:,} classes")
         cells = true * n_classes + self._class_codes(self.predict(series))
         confusion = np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
         return float(confusion.trace() / len(series)), confusion

@@ -21,7 +21,7 @@ from tsrust._typing import CollectionLike, Floats
 class Catch22(TransformerMixin, SeriesEstimator):
     """Turn each series into a row of catch22 features.
 
-    It learns nothing but the number of channels, so `transform` works without `fit`.
+    It learns nothing but the number of channels, so only column names need `fit`.
 
     Parameters
     ----------

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from tsrust._memory import HoldsArrays
+from tsrust._native import runtime
 from tsrust._typing import Floats, Indices
 
 Layout = Literal["2d", "3d", "list"]
@@ -78,7 +79,10 @@ class Collection(HoldsArrays):
 
     def owned(self) -> Collection:
         """Return series that later changes to the user's array cannot reach."""
-        return self if self.values.flags.owndata else replace(self, values=self.values.copy())
+        if self.values.flags.owndata:
+            return self
+        runtime.ensure_fits(self.values.nbytes, f"a copy of {len(self):,} series")
+        return replace(self, values=self.values.copy())
 
     def unpack(self) -> Floats | list[Floats]:
         """Return views in the user's layout: an array where one was given and still fits."""

@@ -1,6 +1,7 @@
 """Turning whatever users pass into checked series."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -121,6 +122,12 @@ def _from_array(array: NDArray[Any], name: str) -> Collection:
         raise ValueError(
             f"{name} has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required: "
             "its series are empty, and each needs at least one channel and one time point."
+        )
+    if array.ndim == 3 and array.shape[2] == 1 and array.shape[1] >= runtime.LIKELY_A_LENGTH:
+        warnings.warn(
+            f"{name} has shape {array.shape}, which is read as {array.shape[1]} channels of one "
+            f"time point. If channels come last, use to_collection({name}, channels_last=True).",
+            stacklevel=4,
         )
     return Collection.from_array(_as_floats(array, name))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import warnings
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from tsrust._collection import Collection
 from tsrust._gak import Kernel
 from tsrust._memory import HoldsArrays, allocate
-from tsrust._native import pairwise
+from tsrust._native import pairwise, runtime
 from tsrust._parallel import Run
 from tsrust._typing import Floats, Indices
 
@@ -85,6 +86,23 @@ def score_cases(start: int, stop: int, run: Run, series: Collection, machine: Ma
     return scores
 
 
+def warn_if_out_of_band(series: Collection, machine: Machine) -> None:
+    """Warn of series that the band aligns with no support series: all get one prediction."""
+    triangular, lengths = machine.kernel[1], series.lengths
+    if not (triangular and len(machine.support)):
+        return
+    known = np.sort(machine.support.lengths)
+    above = known.searchsorted(lengths).clip(max=len(known) - 1)
+    gaps = np.minimum(abs(known[above] - lengths), abs(known[above - 1] - lengths))
+    if (is_out := gaps >= triangular).any():
+        warnings.warn(
+            f"{is_out.sum()} series, such as X[{is_out.argmax()}], differ in length from every "
+            f"support series by triangular={triangular} or more, so their predictions ignore their "
+            "values. Widen the band, or use tsrust.preprocessing.Resample.",
+            stacklevel=4,
+        )
+
+
 def _counting_cases(run: Run, n_done: int, n_support: int) -> Run:
     """Return a run that reports a block's kernel values as cases, after `n_done` earlier ones."""
     if (progress := run.progress) is None:
@@ -103,6 +121,8 @@ def distinct_cases(
     """
     weights = np.ones(len(y)) if sample_weight is None else sample_weight
     weighted = np.flatnonzero(weights)
+    n_cases = len(weighted)
+    runtime.ensure_fits(8.0 * n_cases**2, f"a {n_cases:,} x {n_cases:,} kernel matrix")
     keys = pairwise.content_ranks(series) * len(y) + np.unique(y, return_inverse=True)[1]
     _, firsts, groups = np.unique(keys[weighted], return_index=True, return_inverse=True)
     cases, totals = weighted[firsts], np.bincount(groups, weights[weighted])

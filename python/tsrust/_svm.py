@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from tsrust._base import SeriesClassifier, SeriesPredictor, SeriesRegressor, all_or_nothing
 from tsrust._collection import Collection
 from tsrust._gak import Kernel, check_kernel, gak_matrix, gak_sigma
-from tsrust._machine import Machine, distinct_cases, score_cases, solve
+from tsrust._machine import Machine, distinct_cases, score_cases, solve, warn_if_out_of_band
 from tsrust._parallel import count_threads, map_ranges
 from tsrust._parameters import check_real
 from tsrust._targets import as_sample_weight, as_targets, class_weights, encode_labels
@@ -89,6 +89,7 @@ class _GAKEstimator(SeriesPredictor):
 
     def _scores(self, X: CollectionLike) -> Floats:
         series = self._new_input(X)
+        warn_if_out_of_band(series, self._machine_)
         parts = map_ranges(
             score_cases,
             len(series),
@@ -127,6 +128,12 @@ class _GAKEstimator(SeriesPredictor):
         )
         if len(self._machine_.class_sizes) != len(getattr(self, "classes_", range(2))):
             raise ValueError("the machine has another number of classes than the model")
+
+
+def _tolerance(targets: Floats) -> float:
+    """Return the solver's usual tolerance, moved with targets whose range is tiny or huge."""
+    half_range = max(float(np.ptp(targets / 2)), 1e-300)
+    return 1e-3 * half_range / min(max(half_range, 0.5), 1e6)
 
 
 def _tapered(sigma: object, triangular: object) -> Kernel:
@@ -364,11 +371,13 @@ class GAKRegressor(SeriesRegressor, _GAKEstimator):
         """
         from sklearn.svm import SVR
 
-        solver = SVR(epsilon=check_real("epsilon", self.epsilon, 0))
+        epsilon = check_real("epsilon", self.epsilon, 0)
         series = self._fit_input(X)
         y = as_targets(y, len(series))
         cases, weights = distinct_cases(series, y, as_sample_weight(sample_weight, len(series)))
-        self._solve(solver, series, cases, y[cases], weights)
+        self._solve(
+            SVR(epsilon=epsilon, tol=_tolerance(y[cases])), series, cases, y[cases], weights
+        )
         return self
 
     def predict(self, X: CollectionLike) -> Floats:

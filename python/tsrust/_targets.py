@@ -21,6 +21,8 @@ def encode_labels(y: ArrayLike, n_cases: int) -> tuple[Labels, Indices]:
 def as_labels(y: ArrayLike, n_cases: int) -> Labels:
     """Return one class label for each case: all strings, or all whole numbers."""
     labels = _one_per_case(y, n_cases)
+    if labels.dtype.kind == "T":
+        labels = labels.astype(object)
     # NumPy turns the list [1, "a"] into strings, so a list is judged as it was given.
     if labels.dtype == object or (labels.dtype.kind == "U" and isinstance(y, list | tuple)):
         given = np.asarray(y, dtype=object).ravel().tolist()
@@ -40,6 +42,11 @@ def as_labels(y: ArrayLike, n_cases: int) -> Labels:
                 "Unknown label type: y is continuous. Use a regressor, or pass the labels as "
                 "strings."
             )
+        if (
+            np.abs(labels).max() >= 2**53
+            and labels.tolist() != np.array(y, object).ravel().tolist()
+        ):
+            raise ValueError("y has integers that no one type holds exactly; pass them as strings.")
     elif labels.dtype.kind not in "biuSU":
         raise ValueError(f"Unknown label type: y must hold strings or numbers, not {labels.dtype}.")
     return labels

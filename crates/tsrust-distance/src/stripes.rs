@@ -14,6 +14,7 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Job, Pace, Series};
 
 use crate::{Diagonals, Error};
@@ -114,8 +115,11 @@ struct Front<V, const PARTS: usize, const VECTORS: usize> {
 
 impl<const PARTS: usize> Stripes<PARTS> {
     /// Makes `y` the series along the columns, and stands above the first row.
-    pub fn start<R: Recurrence<PARTS>>(&mut self, y: Series<'_>) {
+    pub fn start<R: Recurrence<PARTS>>(&mut self, y: Series<'_>) -> Result<(), Error> {
         let padded_length = y.n_timepoints() + 2 * MAX_HEIGHT;
+        // The last is room for a recurrence to keep a number of its own for each column.
+        let size = Bytes::of::<f64>(&[padded_length, y.n_channels() + PARTS + 1]);
+        ensure_fits(size, || format!("aligning series of {} points", y.n_timepoints()))?;
         self.y.clear();
         self.y.reserve(padded_length * y.n_channels());
         for channel in y.channels() {
@@ -127,6 +131,7 @@ impl<const PARTS: usize> Stripes<PARTS> {
         self.row.clear();
         self.row.resize(padded_length, R::OUTSIDE);
         self.row[MAX_HEIGHT - 1] = R::ORIGIN;
+        Ok(())
     }
 
     /// The row above the next block, from the column before the first. After a block whose height

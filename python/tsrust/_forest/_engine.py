@@ -139,7 +139,7 @@ class IntervalForest(SeriesPredictor):
         targets = self._fit_targets(y, as_sample_weight(sample_weight, len(series)), len(series))
         share = check_real("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
         targets = targets._replace(least_leaf_share=share)
-        scheme, classes = self._scheme(series), getattr(self, "classes_", None)
+        scheme, classes = self._scheme(series, targets), getattr(self, "classes_", None)
         training = Training(scheme, series, targets, classes, base, n_trees, seconds, out_of_bag)
         ensemble: Ensemble
         if base is None or type(base) is ContinuousIntervalTree:
@@ -175,8 +175,8 @@ class IntervalForest(SeriesPredictor):
         minutes = 0.0 if limit is None else check_real("time_limit_in_minutes", limit, 0)
         return (cap, 60 * minutes) if minutes else (n_trees, None)
 
-    def _scheme(self, series: Collection) -> Scheme:
-        layout = Layout.of(series, self._views)
+    def _scheme(self, series: Collection, targets: Targets) -> Scheme:
+        layout = Layout.of(series, targets.weights, self._views)
         lengths = self.min_interval_length, self.max_interval_length
         draws = resolve_draws(layout, self.n_intervals, *lengths)
         n_attributes = count_attributes(getattr(self, "att_subsample_size", None), len(self._pool))

@@ -138,8 +138,8 @@ def _splits(estimator: Any) -> list[tuple[int, float]]:
     nodes = getattr(estimator, "tree_", None)
     if nodes is None or not hasattr(nodes, "impurity"):
         raise ValueError(
-            "Importance curves need the splits of a decision tree, but base_estimator is a "
-            f"{type(estimator).__name__}."
+            "Importance curves need a decision tree of scikit-learn's or tsrust's, but "
+            f"base_estimator is a {type(estimator).__module__}.{type(estimator).__name__}."
         )
     splits, weights = np.flatnonzero(nodes.children_left >= 0), nodes.weighted_n_node_samples
     total = nodes.impurity * weights

@@ -29,11 +29,16 @@ class Layout(NamedTuple):
     length_is_feature: bool = False
 
     @classmethod
-    def of(cls, series: Collection, views: tuple[str, ...]) -> "Layout":
-        """Return the layout of a forest that is fitted on `series`."""
+    def of(cls, series: Collection, weights: Floats | None, views: tuple[str, ...]) -> "Layout":
+        """Return the layout of a forest that is fitted on `series`: at their weighted median."""
         if length := series.common_length():
             return cls(series.n_channels, length, views)
-        return cls(series.n_channels, int(np.median(series.lengths)), views, True)
+        lengths, places = np.unique(series.lengths, return_inverse=True)
+        totals = np.bincount(places, None if weights is None else weights / weights.max())
+        lengths, below = lengths[totals > 0], totals[totals > 0].cumsum()
+        # Two lengths share the median if half of the weight, to rounding, lies on either side.
+        middles = lengths[below.searchsorted(below[-1] * np.array([0.5 - 1e-12, 0.5 + 1e-12]))]
+        return cls(series.n_channels, int(middles.sum()) // 2, views, len(lengths) > 1)
 
     @property
     def view_lengths(self) -> list[int]:

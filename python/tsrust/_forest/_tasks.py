@@ -12,6 +12,7 @@ from tsrust._forest._engine import IntervalForest
 from tsrust._forest._ensemble import Votes
 from tsrust._forest._scheme import Targets
 from tsrust._forest._tree import most_probable
+from tsrust._memory import allocate
 from tsrust._targets import as_targets, class_weights, encode_labels
 from tsrust._typing import CollectionLike, Floats, Labels
 
@@ -105,7 +106,8 @@ class ForestClassifier(SeriesClassifier, IntervalForest):
     ) -> tuple[Floats, int]:
         training, votes = self._fit(X, y, sample_weight, out_of_bag=True)
         cases, classes, values = _joined(votes)
-        sums = np.zeros((self.n_cases_, self.n_classes_))
+        sums = allocate((self.n_cases_, self.n_classes_), "table of votes")
+        sums.fill(0)
         np.add.at(sums, (cases, classes), values)
         sums[~sums.any(axis=1)] = 1
         sums /= sums.sum(axis=1, keepdims=True)

@@ -39,6 +39,7 @@ class BaseKNN(SeriesPredictor):
     @property
     def X_(self) -> Floats | list[Floats]:
         """The training series, read-only, in the layout that `fit` was given."""
+        check_is_fitted(self)
         series = self._training_.series
         values = series.values.view()
         values.flags.writeable = False

@@ -4,6 +4,7 @@ from tsrust._collection import Collection
 from tsrust._typing import Floats, Indices
 
 VERSION: str
+LIKELY_A_LENGTH: int
 
 def instruction_set() -> str: ...
 def supported_instruction_sets() -> list[str]: ...

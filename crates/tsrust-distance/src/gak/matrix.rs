@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, CollectionBuf, Job};
 
 use super::Gak;
@@ -69,6 +70,9 @@ impl Gak {
             let (_, offsets, n_channels) = series.to_buf().into_parts();
             CollectionBuf::from_parts(values, offsets, n_channels)
         });
+        // A start and a record for each, with the room that growing and joining them takes.
+        let size = Bytes::of::<f64>(&[series.n_cases(), 8]);
+        ensure_fits(size, || format!("the self-kernels of {} series", series.n_cases()))?;
         let mut starts = vec![0];
         for length in series.lengths() {
             starts.push(starts[starts.len() - 1] + Scaled::record_size(length));

@@ -20,6 +20,7 @@ mod sigma;
 mod svm;
 mod wide;
 
+use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::signal::power_of_two_near;
 use tsrust_core::{Job, Series};
 
@@ -153,6 +154,7 @@ impl Gak {
     /// The values in the kernel's unit, if it has one.
     fn rescale(&self, values: &[f64]) -> Result<Option<Vec<f64>>, Error> {
         let Some(unit) = self.unit else { return Ok(None) };
+        ensure_fits(Bytes::of::<f64>(&[2, values.len()]), || "the rescaled series".into())?;
         let rescaled: Vec<f64> = values.iter().map(|value| value / unit).collect();
         let is_finite = rescaled.iter().all(|value| value.is_finite());
         if is_finite {

@@ -40,7 +40,7 @@ impl PairGak {
         let is_wide = x.series.n_timepoints() < y.series.n_timepoints();
         let (x, y) = if is_wide { (y, x) } else { (x, y) };
         let whole = Block::whole(x.series, y.series, gak.diagonals());
-        self.start_linear(y.series);
+        self.start_linear(y.series)?;
         for (block, factor) in y.factors().enumerate() {
             self.factors[MAX_HEIGHT + (block + 1) * BLOCK] = factor;
         }
@@ -60,7 +60,7 @@ impl PairGak {
         y: Series<'_>,
         job: &Job<'_>,
     ) -> Result<Wide, Error> {
-        self.log.start::<LogSpace>(y);
+        self.log.start::<LogSpace>(y)?;
         self.sweep_log(Terms::new(gak, false), x, &Block::whole(x, y, gak.diagonals()), job)
     }
 
@@ -73,7 +73,7 @@ impl PairGak {
         job: &Job<'_>,
     ) -> Result<(), Error> {
         let (start, terms) = (records.len(), Terms::new(gak, true));
-        self.start_linear(x);
+        self.start_linear(x)?;
         let mut scale = 0.0;
         let is_in_range = push_prefixes(gak, x, records, |block, new_scale| {
             let factor = factor_between(std::mem::replace(&mut scale, new_scale), new_scale);
@@ -83,7 +83,7 @@ impl PairGak {
         })?;
         if !is_in_range {
             records.truncate(start);
-            self.log.start::<LogSpace>(x);
+            self.log.start::<LogSpace>(x)?;
             push_prefixes(gak, x, records, |block, _| {
                 self.sweep_log(terms, x, block, job).map(Some)
             })?;
@@ -91,10 +91,11 @@ impl PairGak {
         Ok(())
     }
 
-    fn start_linear(&mut self, y: Series<'_>) {
-        self.linear.start::<Linear<'_>>(y);
+    fn start_linear(&mut self, y: Series<'_>) -> Result<(), Error> {
+        self.linear.start::<Linear<'_>>(y)?;
         self.factors.clear();
         self.factors.resize(y.n_timepoints() + 2 * MAX_HEIGHT, 1.0);
+        Ok(())
     }
 
     /// Multiplies the row above `block` by `factor`, and computes the block.

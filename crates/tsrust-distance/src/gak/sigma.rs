@@ -1,5 +1,6 @@
 //! A bandwidth that suits the data: Cuturi's rule, made deterministic.
 
+use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::reduce::peak;
 use tsrust_core::signal::power_of_two_near;
 use tsrust_core::{Collection, Rng, Series};
@@ -22,7 +23,7 @@ type Point<'a> = (Series<'a>, usize);
 /// # Errors
 /// If the result is out of the range of a double.
 pub fn suggest_sigma(collection: Collection<'_>) -> Result<f64, Error> {
-    let mut series: Vec<_> = sorted(collection).map(|case| collection.series(case)).collect();
+    let mut series: Vec<_> = sorted(collection)?.map(|case| collection.series(case)).collect();
     series.dedup();
     let points = series.iter().flat_map(|&one| (0..one.n_timepoints()).map(move |t| (one, t)));
     let mut distances = if points.clone().nth((2 * N_PAIRS).isqrt()).is_some() {
@@ -47,18 +48,24 @@ pub fn suggest_sigma(collection: Collection<'_>) -> Result<f64, Error> {
 }
 
 /// For each series, how many distinct ones come before it when they are sorted by their values.
-pub fn content_ranks(collection: Collection<'_>) -> Vec<usize> {
-    let cases: Vec<usize> = sorted(collection).collect();
+///
+/// # Errors
+/// If the work does not fit in memory.
+pub fn content_ranks(collection: Collection<'_>) -> Result<Vec<usize>, Error> {
+    let cases: Vec<usize> = sorted(collection)?.collect();
     let mut ranks = vec![0; cases.len()];
     let copies = cases.chunk_by(|&a, &b| collection.series(a) == collection.series(b));
     for (rank, cases) in copies.enumerate() {
         cases.iter().for_each(|&case| ranks[case] = rank);
     }
-    ranks
+    Ok(ranks)
 }
 
 /// The cases in an order that depends on their values alone, with equal series side by side.
-fn sorted(collection: Collection<'_>) -> impl Iterator<Item = usize> {
+fn sorted(collection: Collection<'_>) -> Result<impl Iterator<Item = usize>, Error> {
+    // The keys, and the most that a caller keeps for each case.
+    let size = Bytes::of::<((f64, usize), Series<'_>)>(&[collection.n_cases()]);
+    ensure_fits(size, || format!("sorting {} series", collection.n_cases()))?;
     // Adding zero makes the two zeros equal.
     let values = move |case| collection.series(case).values().iter().map(|value| value + 0.0);
     let by_values = |a, b| {
@@ -67,10 +74,10 @@ fn sorted(collection: Collection<'_>) -> impl Iterator<Item = usize> {
     };
     // The last value settles most comparisons without a visit to the series.
     let mut cases: Vec<(f64, usize)> = (0..collection.n_cases())
-        .filter_map(|case| Some((values(case).next_back()?, case)))
+        .map(|case| (values(case).next_back().unwrap_or_default(), case))
         .collect();
     cases.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| by_values(a.1, b.1)));
-    cases.into_iter().map(|(_, case)| case)
+    Ok(cases.into_iter().map(|(_, case)| case))
 }
 
 fn sampled_distances(series: &[Series<'_>]) -> Vec<f64> {

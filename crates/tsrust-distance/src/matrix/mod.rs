@@ -11,6 +11,7 @@ mod tiles;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job};
 use zerocopy::{FromBytes, IntoBytes};
 
@@ -27,6 +28,8 @@ const CELLS_PER_PAIR: f64 = 100.0;
 const SKEW: usize = 32;
 /// The time of a cell in the single-pair kernels over that in the lanes (benchmark `pairwise`).
 const PAIR_SLOWDOWN: f64 = 1.5;
+/// Longer series go pair by pair, so that a thread's batch and rows stay under 100 MB.
+const MOST_VALUES_IN_LANES: usize = 1 << 19;
 
 /// A symmetric function of two series, with a kernel for lanes and one for a single pair.
 pub(crate) trait Measure: Sync {
@@ -83,6 +86,8 @@ pub(crate) fn fill<'a, M: Measure>(
     } else {
         (columns, rows, (1, n_columns))
     };
+    let size = Bytes::of::<usize>(&[2, n_rows + n_columns]);
+    ensure_fits(size, || format!("the order of {n_rows} and {n_columns} series"))?;
     // Tiles are scattered over the matrix, and atomics let them share it. Their stores are plain.
     let out = FromBytes::mut_from_bytes(out.as_mut_bytes()).expect("floats have that layout");
     let sides = (queries, candidates);
@@ -155,8 +160,10 @@ impl<M: Measure> Matrix<'_, '_, M> {
 
     /// Whether all lanes together are quicker than `n_pairs` single pairs.
     fn lanes_pay(&self, n_rows: usize, first_place: usize, n_pairs: usize) -> bool {
-        let width = self.width(n_rows, self.candidates.length(first_place));
-        (n_pairs * (width + SKEW)) as f64 * PAIR_SLOWDOWN > (LANES * width) as f64
+        let n_columns = self.candidates.length(first_place);
+        let width = self.width(n_rows, n_columns);
+        n_columns * self.candidates.series.n_channels() <= MOST_VALUES_IN_LANES
+            && (n_pairs * (width + SKEW)) as f64 * PAIR_SLOWDOWN > (LANES * width) as f64
     }
 
     /// The most cells that are computed in one row.

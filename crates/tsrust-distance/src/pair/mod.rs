@@ -87,7 +87,7 @@ impl PairDtw {
                 dispatch!(simd => narrow::<_, NARROW_FOR_MANY_CHANNELS, true>(simd, x, y, inside, job))
             }
             _ => {
-                self.stripes.start::<Dtw>(y);
+                self.stripes.start::<Dtw>(y)?;
                 sweep(&mut self.stripes, &mut Dtw, x, &Block::whole(x, y, band), job)
             }
         }

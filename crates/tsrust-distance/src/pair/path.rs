@@ -11,6 +11,7 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Job, Series};
 
 use super::{Dtw, sweep};
@@ -53,6 +54,9 @@ pub fn dtw_path(
     job: &Job<'_>,
 ) -> Result<Alignment, Error> {
     Error::check_channels(x.n_channels(), y.n_channels())?;
+    // The longest path, and as much again for the rows that are kept or for a copy of it.
+    let size = Bytes::of::<[usize; 2]>(&[2, x.n_timepoints() + y.n_timepoints()]);
+    ensure_fits(size, || format!("a path of up to {} steps", x.n_timepoints() + y.n_timepoints()))?;
     let (total, path) = total_and_path(x, y, band, job)?;
     let Some(rescaled) = Rescaled::if_needed(total, x, y) else {
         return Ok(Alignment { path, distance: total.sqrt() });
@@ -74,7 +78,7 @@ fn total_and_path(
     let block = Block::whole(x, y, band.diagonals(x.n_timepoints(), y.n_timepoints()));
     let (stripes, table) = (Stripes::default(), Table::default());
     let mut tracer = Tracer { x, transposed, stripes, table, path: Vec::new(), job };
-    tracer.stripes.start::<Dtw>(y);
+    tracer.stripes.start::<Dtw>(y)?;
     let top = tracer.keep_row(&block, 0);
     let total = tracer.trace(&block, &top, None)?.map_or(f64::INFINITY, |traced| traced.total);
     tracer.path.reverse();

@@ -116,6 +116,7 @@ impl Index {
         let split = Split::new(training, queries, self.0.batches.len(), job.n_threads());
         let size = Bytes::of::<Neighbor>(&[n_queries, k, 2 * split.n_parts]);
         ensure_fits(size, || format!("{k} neighbours for each of {n_queries} queries"))?;
+        check_scratch(&self.0, queries, split.group_size, job)?;
 
         let with_distances = request.with_distances || split.n_parts > 1;
         let n_batches = self.0.batches.len();
@@ -234,6 +235,22 @@ impl Split {
         let start = task / self.n_parts * self.group_size;
         start..n_queries.min(start + self.group_size)
     }
+}
+
+/// Checks the working memory of threads that each hold `group_size` of `queries` at a time.
+fn check_scratch(
+    store: &Store,
+    queries: Collection<'_>,
+    group_size: usize,
+    job: &Job<'_>,
+) -> Result<(), Error> {
+    let longest = queries.lengths().fold(store.longest, usize::max);
+    // A batch in each precision, their rows, padded copies and walls; and each query's envelope.
+    let floats_per_point =
+        (2 * queries.n_channels() + 8) * 16 + 8 * group_size * queries.n_channels();
+    let n_threads = job.n_threads().min(queries.n_cases() * store.batches.len());
+    let size = Bytes::of::<f32>(&[n_threads, longest, floats_per_point]);
+    Ok(ensure_fits(size, || format!("a search among series of up to {longest} points"))?)
 }
 
 fn check_k(k: usize, n_candidates: usize) -> Result<(), Error> {

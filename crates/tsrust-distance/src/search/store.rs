@@ -22,6 +22,8 @@ const UNDERFLOW_ALLOWANCE: f64 = 1e-15;
 const LARGEST_PEAK: f64 = 1e9;
 /// With a relative error this large, which takes millions of time points, screening is no use.
 const LARGEST_RELATIVE_ERROR: f64 = 0.1;
+/// A case, a start, a length, padding to a quad, and a share of a batch, with room to grow.
+const BYTES_PER_SLOT: f64 = 80.0;
 /// Keeps the tasks that build the batches well above the cost of handing them out.
 const BATCHES_PER_TASK: usize = 64;
 
@@ -46,14 +48,17 @@ impl Store {
     /// Converts a collection of at least one series.
     pub fn new(training: Collection<'_>, job: &Job<'_>) -> Result<Self, Error> {
         let (n_cases, n_channels) = (training.n_cases(), training.n_channels());
+        let (shortest, longest) = training
+            .lengths()
+            .fold((usize::MAX, 0), |(least, most), length| (least.min(length), most.max(length)));
+        // Each copy is half the size of the data, and padding adds at most one batch.
+        let n_values = 2 * training.values().len() + f32::LANES * longest * n_channels;
+        let size = Bytes(Bytes::of::<f32>(&[n_values]).0 + BYTES_PER_SLOT * n_cases as f64);
+        ensure_fits(size, || format!("an index of {n_cases} series"))?;
+
         let cases = cases_by_length(training);
         let lengths: Vec<usize> =
             cases.iter().map(|&c| training.series(c).n_timepoints()).collect();
-        let (shortest, longest) = (lengths[0], lengths[n_cases - 1]);
-        // Each copy is half the size of the data, and padding adds at most one batch.
-        let n_values = 2 * training.values().len() + f32::LANES * longest * n_channels;
-        ensure_fits(Bytes::of::<f32>(&[n_values]), || format!("an index of {n_cases} series"))?;
-
         let factor = power_of_two_near(peak(training.values())).recip();
         let centres = (0..n_channels).map(|c| typical_value(training, c) * factor).collect();
         let mut starts = vec![0];

@@ -11,7 +11,7 @@ use tsrust_core::{Collection, Job};
 
 use super::query::Query;
 use super::shortlist::Shortlist;
-use super::{BATCHES_PER_BLOCK, Index, Neighbor, Stages, check_k, forget_distances};
+use super::{BATCHES_PER_BLOCK, Index, Neighbor, Stages, check_k, check_scratch, forget_distances};
 use crate::{Band, Error, Warping};
 
 /// How much wider each search of the whole training set is than the last (benchmark `search`).
@@ -73,6 +73,7 @@ impl Index {
         {
             return Err(Error::LabelCount { n_labels: labels.len(), n_cases });
         }
+        check_scratch(&self.0, training, 1, job)?;
         let rungs = &distinct_bands(training, n_steps)?;
         let mut slots = vec![0; n_cases];
         self.0.cases.iter().enumerate().for_each(|(slot, &case)| slots[case] = slot);
