@@ -10,6 +10,7 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from timeit import timeit
 
 import numpy as np
 
@@ -84,12 +85,13 @@ def megabytes(field):
 
 
 def measure(call):
-    """Return the seconds of a call, and the peak of memory that it adds."""
+    """Return the best time of two calls, and the peak of memory that the first adds."""
     # This makes the present memory the peak.
     Path("/proc/self/clear_refs").write_text("5")
-    before, start = megabytes("VmRSS"), time.perf_counter()
-    call()
-    return time.perf_counter() - start, megabytes("VmHWM") - before
+    before = megabytes("VmRSS")
+    first = timeit(call, number=1)
+    peak = megabytes("VmHWM") - before
+    return min(first, timeit(call, number=1)), peak
 
 
 def seconds_to_stop(call, after):

@@ -69,6 +69,14 @@ def test_every_narrow_band_agrees_with_the_slow_twin(instruction_set, n_channels
         assert row.tolist() == [dtw(x, y, radius=radius) for y in Y]
 
 
+@pytest.mark.parametrize("noise", [0, 1e-200, 1e-9, 0.01, 1])
+def test_pruning_between_like_series_changes_no_bit(instruction_set, noise):
+    rng = np.random.default_rng(0)
+    bump = np.exp(-(np.linspace(-40, 40, 150) ** 2) / 9)
+    X = [np.roll(bump, shift) + noise * rng.random(150) for shift in [0, 0, 0, 1, 2, 3, 5, 9, 1, 0]]
+    assert dtw_matrix(X[:3], X).tolist() == [[dtw(x, y) for y in X] for x in X[:3]]
+
+
 @given(collections(cases=(2, 2), lengths=(1, 600)), bands)
 def test_a_path_lies_in_the_band_and_has_the_distance(instruction_set, pair, band):
     check_path(*pair, **band)

@@ -18,6 +18,10 @@ use self::sweep::{MARGIN, Sweep};
 use crate::batch::{Batch, Float, Lanes};
 use crate::{Band, Error, Warping, scale};
 
+/// How much narrower the band of an upper bound is. Where it prunes nothing, as with most series of
+/// many channels, it then costs a few percent (benchmark `lanes`).
+const NARROWING: usize = 48;
+
 /// The lane kernel with its scratch space. Each thread keeps one.
 ///
 /// ```
@@ -78,28 +82,30 @@ impl LaneDtw {
         warping: Warping,
         job: &Job<'_>,
     ) -> Result<[f64; f64::LANES], Error> {
-        self.distances_at_most([f64::INFINITY; f64::LANES], query, batch, warping, job)
+        self.distances_at_most(None, query, batch, warping, job)
     }
 
     /// The same distances, found sooner because none is above its lane's ceiling.
     #[inline]
     pub(crate) fn distances_at_most(
         &mut self,
-        ceilings: [f64; f64::LANES],
+        ceilings: Option<[f64; f64::LANES]>,
         query: Series<'_>,
         batch: &Batch,
         Warping { band, independent }: Warping,
         job: &Job<'_>,
     ) -> Result<[f64; f64::LANES], Error> {
         Error::check_channels(batch.n_channels(), query.n_channels())?;
-        let squares = ceilings.map(|ceiling| ceiling * ceiling);
-        let limit =
-            Lanes(squares.map(|total| if scale::is_safe(total) { total } else { f64::MAX }));
+        let safe = |total: f64| if scale::is_safe(total) { total } else { f64::MAX };
+        let limit = ceilings.map(|ceilings| Lanes(ceilings.map(|ceiling| safe(ceiling * ceiling))));
         let mut sums = [0.0; f64::LANES];
         for channel in 0..if independent { query.n_channels() } else { 1 } {
             let part = if independent { query.only_channel(channel) } else { query };
-            let comparison =
-                Comparison { limit, ..Comparison::in_full(part, batch, channel, band) };
+            let mut comparison = Comparison::in_full(part, batch, channel, band);
+            comparison.limit = match limit {
+                Some(limit) => limit,
+                None => self.upper_bounds(&comparison, job)?,
+            };
             let totals = self.totals(&comparison, job)?.0;
             // The usual case, in vector instructions.
             if !independent && totals.iter().fold(true, |all, &total| all & scale::is_safe(total)) {
@@ -115,6 +121,26 @@ impl LaneDtw {
             }
         }
         Ok(sums)
+    }
+
+    /// Totals in a narrower band, as limits: between like series they prune most of the matrix.
+    /// Rounding is monotonic, so the wider band never gives more.
+    #[inline]
+    fn upper_bounds(
+        &mut self,
+        comparison: &Comparison<'_, f64>,
+        job: &Job<'_>,
+    ) -> Result<Lanes<f64>, Error> {
+        let &Comparison { query, batch, band, limit, .. } = comparison;
+        let (length, radius) = (query.len(), band.radius(query.len(), query.len()));
+        let is_plain =
+            (batch.n_channels(), batch.shortest(), batch.longest()) == (1, length, length);
+        if !is_plain || radius < NARROWING {
+            return Ok(limit);
+        }
+        let band = Band::from_radius((radius / NARROWING).min(narrow::MOST_FOR_ONE_CHANNEL / 2));
+        let totals = self.totals(&Comparison { query, batch, channels: 0..1, band, limit }, job)?;
+        Ok(Lanes(totals.0.map(|total| total.min(f64::MAX))))
     }
 
     /// The distance for a lane whose total may have overflowed or underflowed.

@@ -9,7 +9,7 @@ use crate::narrow::Narrow;
 use crate::{Diagonals, Error, cell};
 
 /// Strips of rows are quicker for more diagonals than these (benchmark `lanes`).
-const MOST_FOR_ONE_CHANNEL: usize = 31;
+pub(super) const MOST_FOR_ONE_CHANNEL: usize = 31;
 const MOST_FOR_MANY_CHANNELS: usize = 5;
 
 /// Whether [`totals`] takes this band, which must lie within the matrix.

@@ -75,11 +75,10 @@ impl<'a> Judge<'a> {
             }
             return Ok(distances);
         }
-        let ceilings =
-            std::array::from_fn(|lane| match (shortlist.margin(), finalists.get(lane)) {
-                (Some(margin), Some(finalist)) => margin.ceiling(finalist.estimate),
-                _ => f64::INFINITY,
-            });
+        let ceilings = shortlist.margin().map(|margin| {
+            let ceiling = |finalist: &Finalist| margin.ceiling(finalist.estimate);
+            std::array::from_fn(|lane| finalists.get(lane).map_or(f64::INFINITY, ceiling))
+        });
         self.batch.refill(others);
         self.lanes.distances_at_most(ceilings, series, &self.batch, warping, self.job)
     }
