@@ -18,7 +18,7 @@ class Preprocess(Job):
     def tsrust(step, X, n_jobs=1):
         from tsrust import preprocessing
 
-        arguments = [50] if step == "Resample" else []
+        arguments = {"Resample": [50], "MapSeries": [np.tanh]}.get(step, [])
         return partial(getattr(preprocessing, step)(*arguments, n_jobs=n_jobs).fit_transform, X)
 
     def aeon(step, X):
@@ -35,16 +35,18 @@ class Preprocess(Job):
         return usable and partial(make().fit_transform, X)
 
     def numpy(step, X):
-        """The expression that a user would write, in a loop if lengths differ."""
+        """The expression that a user would write, in a loop if it must go series by series."""
         function = {
             "Standardize": lambda x: (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True),
             "MinMaxScale": lambda x: (x - x.min(-1, keepdims=True)) / np.ptp(x, -1, keepdims=True),
             "Resample": partial(np.apply_along_axis, _resample, -1),
             "Interpolate": partial(np.apply_along_axis, _fill_gaps, -1),
             "Differences": np.diff,
+            "MapSeries": np.tanh,
             "Periodogram": _periodogram,
         }[step]
-        return lambda: [function(x) for x in X] if isinstance(X, list) else function(X)
+        loops = isinstance(X, list) or step == "MapSeries"
+        return lambda: [function(x) for x in X] if loops else function(X)
 
     def remark(library, ours, theirs):
         return Job.remark(library, *(np.concatenate(list(X), axis=None) for X in (ours, theirs)))
@@ -217,7 +219,15 @@ _SHAPES = {
     "2,000 of 3 x 500": (2000, 500, 3),
     "5,000 of lengths 8 to 200": (5000, (8, 200)),
 }
-_STEPS = ["Standardize", "MinMaxScale", "Resample", "Interpolate", "Differences", "Periodogram"]
+_STEPS = [
+    "Standardize",
+    "MinMaxScale",
+    "Resample",
+    "Interpolate",
+    "Differences",
+    "Periodogram",
+    "MapSeries",
+]
 _FILES = {
     ".ts, 500 of length 500": partial(_file, "ts", 500, 500),
     ".ts, 12 channels, unequal": partial(_file, "ts", 500, (8, 40), 12),
@@ -230,7 +240,12 @@ ROWS = [_serial_row("read_series", Read, _FILES, 5)]
 
 SWEEP = [
     *(
-        Row(step, Preprocess, {k: partial(_to_preprocess, step, *v) for k, v in _SHAPES.items()})
+        Row(
+            step,
+            Preprocess,
+            {k: partial(_to_preprocess, step, *v) for k, v in _SHAPES.items()},
+            threaded=step != "MapSeries",
+        )
         for step in _STEPS
     ),
     _serial_row("write_ts", Write, {"500 of length 500": partial(_training_set, 500, 500)}),

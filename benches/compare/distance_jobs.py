@@ -213,6 +213,30 @@ def _vote_on(distances, y, k):
     return distances and predict
 
 
+class NeighborMethod(Job):
+    """Each other way to ask a 1-NN model, beside the peers' `predict`, which does no more."""
+
+    def tsrust(method, X, y, queries, radius, k):
+        import tsrust
+
+        model = tsrust.KNNClassifier(k, radius=radius, n_jobs=1).fit(X, y)
+        regressor = tsrust.KNNRegressor(k, radius=radius, n_jobs=1).fit(X, y)
+        predicted = model.predict(queries)
+        return {
+            "kneighbors": lambda: y[model.kneighbors(queries)[1][:, 0]],
+            "predict_proba": lambda: model.predict_proba(queries).argmax(axis=1),
+            "predict_one": lambda: [model.predict_one(query) for query in queries],
+            "evaluate": lambda: model.evaluate(queries, predicted) and predicted,
+            "KNNRegressor.predict": lambda: regressor.predict(queries),
+        }[method]
+
+    def dtaidistance(method, **search):
+        return Neighbors.dtaidistance(**search)
+
+    def wildboar(method, **search):
+        return Neighbors.wildboar(**search)
+
+
 class LearnWindow(Job):
     def tsrust(X, y, n_jobs=1):
         import tsrust

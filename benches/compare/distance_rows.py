@@ -65,7 +65,12 @@ def _walk_search(*shape, **options):
 
 
 _gak = partial(partial, _with_sigma)
-_MATRICES = {"OSULeaf": (32, 64), "GunPoint": (150, 50), "ItalyPowerDemand": (1029, 67)}
+_MATRICES = {
+    "OSULeaf": (32, 64),
+    "GunPoint": (150, 50),
+    "ItalyPowerDemand": (1029, 67),
+    "Adiac": (64, 128),
+}
 _UNEVEN = {
     "BasicMotions": (40, 40),
     "JapaneseVowels": (370, 270),
@@ -73,6 +78,7 @@ _UNEVEN = {
 }
 _QUERIES = {"OSULeaf": 20, "ArrowHead": 175, "ItalyPowerDemand": 1029, "Computers": 6}
 _GAK = {"OSULeaf": (24, 48), "GunPoint": (100, 50), "BasicMotions": (40, 40)}
+_METHODS = ["kneighbors", "predict_proba", "predict_one", "evaluate", "KNNRegressor.predict"]
 _WINDOW_SETS = ["ArrowHead", "GunPoint", "ECG200", "Lightning7"]
 
 ROWS = [
@@ -152,6 +158,17 @@ SWEEP = [
             "60 channels": _walk_search(60, 10, 60, 60),
             "lengths 8 to 1,000": _walk_search(100, 20, (8, 1000)),
         },
+    ),
+    Row(
+        "k-NN, other methods",
+        jobs.NeighborMethod,
+        {
+            method: lambda method=method: (
+                _walk_search(200, 100, 60, window=0.1)() | {"method": method}
+            )
+            for method in _METHODS
+        },
+        threaded=False,
     ),
     Row(
         "gak",

@@ -124,15 +124,16 @@ def _walks(kind, n_trees, *shape, **options):
 
 
 _TREES = {"ArrowHead": 40, "OSULeaf": 10, "BasicMotions": 40}
+_PREDICTING = {"ArrowHead": 200, "OSULeaf": 40, "Epilepsy": 60}
 _MANY_CASES = {"Adiac": 10, "PhalangesOutlinesCorrect": 6, "PenDigits": 4}
-_TSF_TREES = {"ArrowHead": 200, "OSULeaf": 100, "BasicMotions": 200}
+_TSF_TREES = {"ArrowHead": 200, "OSULeaf": 200, "Epilepsy": 200}
 _DEFAULT = {"ArrowHead": 200}
 
 ROWS = [
     Row("DrCIF fit", Fit, _sets("DrCIF", _TREES | _MANY_CASES), 8),
     Row("CIF fit", Fit, _sets("CIF", _TREES), 8),
-    Row("DrCIF predict", Predict, _sets("DrCIF", _TREES), 100),
-    Row("CIF predict", Predict, _sets("CIF", _TREES), 100),
+    Row("DrCIF predict", Predict, _sets("DrCIF", _PREDICTING), 100),
+    Row("CIF predict", Predict, _sets("CIF", _PREDICTING), 100),
     Row("DrCIF, one series", Predict, _sets("DrCIF", _DEFAULT | {"GunPoint": 200}, 1), 500),
     Row("TSF fit", Fit, _sets("TSF", _TSF_TREES), 10),
     Row("TSF predict", Predict, _sets("TSF", _TSF_TREES), 20),

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
@@ -81,5 +82,7 @@ def _call(function: Callable[[Floats], Any] | None, index: int, case: Floats) ->
     except Exception as error:
         error.add_note(f"MapSeries was applying it to X[{index}], of shape {case.shape}.")
         raise
+    if type(result) is not np.ndarray or not result.ndim:
+        result = as_series(result, f"function(X)[{index}]")
     # Copied, since a function may return the same buffer each time.
-    return as_series(result, f"function(X[{index}])").copy()
+    return np.array(result, order="C")
