@@ -83,6 +83,6 @@ def _call(function: Callable[[Floats], Any] | None, index: int, case: Floats) ->
         error.add_note(f"MapSeries was applying it to X[{index}], of shape {case.shape}.")
         raise
     if type(result) is not np.ndarray or not result.ndim:
-        result = as_series(result, f"function(X)[{index}]")
+        result = as_series(result, f"function(X[{index}])")
     # Copied, since a function may return the same buffer each time.
     return np.array(result, order="C")
