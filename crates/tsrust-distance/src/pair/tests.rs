@@ -31,7 +31,7 @@ fn stripes_of_every_vector_width_give_the_bits_of_the_lane_kernel() {
         let block = Block::whole(x, y, band.diagonals(x.n_timepoints(), y.n_timepoints()));
         macro_rules! check {
             ($($vector:ident),*) => {$(
-                stripes.start::<Dtw>(y);
+                stripes.start::<Dtw>(y).unwrap();
                 let total = dispatch!(simd => {
                     stripes.sweep::<_, $vector<_>, _, VECTORS>(simd, &mut Dtw, x, &block, job)
                 });
