@@ -1,11 +1,14 @@
 //! The DTW lane kernel and the neighbour search, on one thread.
 
+use std::hint::black_box;
+
 use criterion::{Criterion, Throughput, criterion_main};
-use tsrust_core::{CollectionBuf, Job, Rng};
+use fearless_simd::prelude::*;
+use tsrust_core::{CollectionBuf, Job, Rng, dispatch};
 use tsrust_distance::batch::Batch;
 use tsrust_distance::lanes::LaneDtw;
 use tsrust_distance::search::{Index, Interest, Request, Scan};
-use tsrust_distance::{Band, Warping};
+use tsrust_distance::{Band, Warping, cell};
 
 /// Random walks if `memory` is 1, which bounds prune well, and noise if it is 0, which they do not.
 fn series(n_cases: usize, n_channels: usize, length: usize, memory: f64) -> CollectionBuf {
@@ -40,7 +43,8 @@ fn lanes(criterion: &mut Criterion) {
         (3, 150, 1.0),
         (24, 50, 1.0),
     ] {
-        let all = series(9, n_channels, length, 1.0);
+        // Between noise, nothing is pruned.
+        let all = series(9, n_channels, length, 0.0);
         let batch = Batch::of(all.view(), &[1, 2, 3, 4, 5, 6, 7, 8]);
         let (mut kernel, warping) = (LaneDtw::default(), warping(window));
         let band = warping.band.diagonals(length, length);
@@ -50,6 +54,38 @@ fn lanes(criterion: &mut Criterion) {
             b.iter(|| kernel.distances(all.view().series(0), &batch, warping, job));
         });
     }
+}
+
+/// A cell's four operations alone, on registers, with no chain long enough to wait for.
+#[inline(always)]
+fn bare_cells<S: Simd, const CHAINS: usize>(simd: S, n_rounds: usize) -> f64 {
+    let mut cells = [S::f64s::splat(simd, 0.0); CHAINS];
+    for cell in &mut cells {
+        *cell += black_box(1.0);
+    }
+    let (value, above) = (cells[0] * black_box(0.5), cells[0] * black_box(2.0));
+    for _ in 0..n_rounds {
+        for cell in &mut cells {
+            *cell = cell::one_channel(*cell - value, cell.min(above).min(value));
+        }
+    }
+    cells.into_iter().map(|cell| cell[0]).sum()
+}
+
+/// The most that the lane kernel could reach on this CPU. Throughput is in cells.
+fn limit(criterion: &mut Criterion) {
+    const CHAINS: usize = 12;
+    const ROUNDS: usize = 10_000;
+    fn width<S: Simd>(_: S) -> usize {
+        S::f64s::LEN
+    }
+    let mut group = criterion.benchmark_group("lanes");
+    group.throughput(Throughput::Elements(
+        (ROUNDS * CHAINS * dispatch!(simd => width(simd))) as u64,
+    ));
+    group.bench_function("arithmetic limit", |b| {
+        b.iter(|| dispatch!(simd => bare_cells::<_, CHAINS>(simd, black_box(ROUNDS))));
+    });
 }
 
 /// Throughput is in queries.
@@ -93,6 +129,7 @@ fn search(criterion: &mut Criterion) {
 fn benches() {
     let criterion = &mut Criterion::default().configure_from_args();
     lanes(criterion);
+    limit(criterion);
     search(criterion);
 }
 
