@@ -31,6 +31,16 @@ def parse_arguments():
     return parser.parse_args()
 
 
+def gain_from_two_threads(workers, job, arguments):
+    """Take turns, because a shared machine seldom has both of its cores quiet for long."""
+    turns = [
+        [workers.time(job, "tsrust", arguments | {"n_jobs": n})[0] for n in (1, 2)]
+        for _ in range(3)
+    ]
+    one, two = map(min, zip(*turns, strict=True))
+    return one / two
+
+
 def measure(workers, row, arguments):
     """Time one input in every library, on one thread; then tsrust on two."""
     ours = workers.time(row.job, "tsrust", arguments)
@@ -38,7 +48,7 @@ def measure(workers, row, arguments):
         sys.exit(f"tsrust failed on {row.name}: {ours}")
     record = {"tsrust": ours[0], "peers": {}, "remarks": {}}
     if row.threaded:
-        record["two_threads"] = workers.time(row.job, "tsrust", arguments | {"n_jobs": 2})[0]
+        record["two_threads"] = gain_from_two_threads(workers, row.job, arguments)
     for library in row.job.libraries():
         theirs = None if library == "tsrust" else workers.time(row.job, library, arguments)
         if isinstance(theirs, str):
@@ -57,7 +67,7 @@ def print_record(label, record):
         label,
         spell_seconds(record["tsrust"]),
         f"{record['ratio']:.1f}x",
-        f"{record['tsrust'] / record['two_threads']:.2f}x" if "two_threads" in record else "",
+        f"{record['two_threads']:.2f}x" if "two_threads" in record else "",
         ", ".join(f"{library} {spell_seconds(seconds)}" for library, seconds in peers),
         "; ".join(f"{library}: {remark}" for library, remark in record["remarks"].items()),
     )
