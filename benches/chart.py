@@ -25,7 +25,7 @@ ax.barh(list(ratios), [mean - 1 for mean in means], left=1, color="#9ec5e8", lab
 dots = [(ratio, row) for row, own in enumerate(ratios.values()) for ratio in own]
 ax.scatter(*zip(*dots, strict=True), s=12, color="#1b4f7a", label="one input")
 for row, (mean, own) in enumerate(zip(means, ratios.values(), strict=True)):
-    ax.text(max(own) * 1.15, row, f"{mean:,.{int(mean < 10)}f}x", va="center")
+    ax.text(max(own) * 1.15, row, f"{mean:,.{int(mean < 9.95)}f}x", va="center")
 ax.set(xscale="log", xlim=(1, 12_000), ylim=(len(means) - 0.4, -0.6))
 ax.set_xlabel("times faster than the fastest peer, on one thread")
 ax.xaxis.set_major_formatter("{x:,.0f}")
