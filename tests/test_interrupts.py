@@ -23,6 +23,7 @@ CALLS = {
     "gak_matrix of long series": lambda: tsrust.gak_matrix(LONG, sigma=10),
     "gak_matrix of many series": lambda: tsrust.gak_matrix(MANY, sigma=10),
     "one query": lambda: tsrust.KNNClassifier().fit(LONG[1:], [0, 1, 2]).predict_one(LONG[0]),
+    "few templates": lambda: tsrust.KNNClassifier().fit(LONG[:2], [0, 1]).predict([*LONG] * 2),
     "many queries": lambda: tsrust.KNNClassifier().fit(MANY, LABELS).predict(-MANY),
     "catch22": lambda: tsrust.catch22(np.broadcast_to(LONG[0].astype("f4"), (9999, 1_000_000))),
 }

@@ -48,6 +48,23 @@ def test_pruned_search_finds_the_neighbours_of_brute_force(
     assert_finds(model, queries, nearest(distances, model.k))
 
 
+@given(collections(cases=(16, 30), lengths=(1, 20)), bands, st.booleans(), st.data())
+def test_many_queries_among_few_templates_get_what_each_gets_alone(
+    instruction_set, series, band, independent, data
+):
+    n_cases = data.draw(st.integers(1, 8))
+    X, queries = series[:n_cases], series[n_cases:]
+    model = fitted(X, data.draw(st.integers(1, n_cases)), independent=independent, **band)
+    alone = np.concatenate([all_distances(model, [query]) for query in queries])
+    plain = [distances_to_all(x, X, independent=independent, **band) for x in queries]
+    assert_allclose(alone, plain, rtol=1e-12)
+    assert_finds(model, queries, nearest(alone, model.k))
+
+
+def test_a_template_that_is_out_of_range_spoils_no_batch():
+    assert fitted([[1e308] * 9, [0] * 9]).predict(np.ones((20, 9))).tolist() == [1] * 20
+
+
 @pytest.mark.parametrize("independent", [False, True])
 @pytest.mark.parametrize("window", [0, 0.2, 1])
 def test_bounds_hold_in_batches_of_mixed_lengths(instruction_set, window, independent):

@@ -95,6 +95,8 @@ fn search(criterion: &mut Criterion) {
     for (n_cases, n_channels, length, memory) in [
         (4, 1, 2000, 1.0),
         (4, 1, 40, 1.0),
+        (8, 1, 40, 1.0),
+        (9, 1, 40, 1.0),
         (64, 1, 24, 1.0),
         (200, 1, 400, 1.0),
         (200, 1, 400, 0.0),

@@ -18,6 +18,7 @@ mod scouting;
 mod screening;
 mod shortlist;
 mod store;
+mod templates;
 mod windows;
 
 use std::ops::Range;
@@ -116,6 +117,13 @@ impl Index {
         let split = Split::new(training, queries, self.0.batches.len(), job.n_threads());
         let size = Bytes::of::<Neighbor>(&[n_queries, k, 2 * split.n_parts]);
         ensure_fits(size, || format!("{k} neighbours for each of {n_queries} queries"))?;
+        if templates::suits(&self.0, n_queries, request) {
+            match templates::search(training, queries, request, job) {
+                // The distance that is out of range may be one that the search never needs.
+                Err(Error::OutOfScale { .. }) => {}
+                found => return found,
+            }
+        }
         check_scratch(&self.0, queries, split.group_size, job)?;
 
         let with_distances = request.with_distances || split.n_parts > 1;

@@ -10,8 +10,8 @@ use crate::Warping;
 
 /// So few series leave most lanes idle, and are quicker to compare exactly, unless they are so
 /// short that the number of calls is what counts (benchmark `search`).
-const MOST_LEFT_UNSCREENED: usize = 4;
-const SHORTEST_LEFT_UNSCREENED: usize = 48;
+pub(super) const MOST_LEFT_UNSCREENED: usize = 4;
+pub(super) const SHORTEST_LEFT_UNSCREENED: usize = 48;
 
 /// A query and what has been found for it so far.
 pub(super) struct Query<'a> {
