@@ -152,6 +152,6 @@ def test_a_damaged_state_is_refused(damage):
 
 @pytest.mark.parametrize("n_queries", [3, 30])
 def test_the_progress_bar_counts_queries(capsys, n_queries):
-    model = KNNClassifier(verbose=True, n_jobs=2).fit(POINTS[:4], LABELS[:4])
+    model = KNNClassifier(verbose=True, n_jobs=2).fit(POINTS, LABELS)
     model.predict(np.ones((n_queries, 1)))
     assert f"{n_queries}/{n_queries}" in capsys.readouterr().err

@@ -29,13 +29,13 @@ pub fn reduce(
 
 /// The lower of two values that are not NaN. Unlike `f64::min`, it is a single instruction.
 #[inline(always)]
-pub fn lower(a: f64, b: f64) -> f64 {
+pub fn lower<T: PartialOrd>(a: T, b: T) -> T {
     if a < b { a } else { b }
 }
 
 /// The higher of two values that are not NaN.
 #[inline(always)]
-pub fn higher(a: f64, b: f64) -> f64 {
+pub fn higher<T: PartialOrd>(a: T, b: T) -> T {
     if a > b { a } else { b }
 }
 

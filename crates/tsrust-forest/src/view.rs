@@ -61,12 +61,9 @@ impl FromStr for View {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        match name {
-            "base" => Ok(Self::Base),
-            "differences" => Ok(Self::Differences),
-            "periodogram" => Ok(Self::Periodogram),
-            _ => Err(Error::UnknownName { kind: "view", name: name.to_owned() }),
-        }
+        let all = [Self::Base, Self::Differences, Self::Periodogram];
+        let found = all.into_iter().find(|view| view.name() == name);
+        found.ok_or_else(|| Error::UnknownName { kind: "view", name: name.to_owned() })
     }
 }
 

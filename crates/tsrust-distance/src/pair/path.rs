@@ -209,7 +209,7 @@ impl Tracer<'_> {
 
 /// The rows of each piece: as few as memory allows, down to [`LEAF_HEIGHT`].
 fn cut_up(block: &Block) -> impl Iterator<Item = Range<usize>> + use<> {
-    let width = block.columns.len().min(block.band.below + block.band.above + 1);
+    let width = block.columns.len().min(block.band.count());
     let n_pieces = (MAX_KEPT_CELLS / width).max(2);
     let height = block.rows.len().div_ceil(n_pieces).next_multiple_of(LEAF_HEIGHT);
     let end = block.rows.end;

@@ -5,6 +5,7 @@
 //! first and last column that range is a single value (Kim, Park and Chu, 2001).
 
 use fearless_simd::{Select, Simd, SimdBase, SimdFloat, f32x16};
+use tsrust_core::reduce::{higher, lower};
 
 use crate::batch::{Batch, Lanes};
 use crate::{Band, Diagonals, Warping, cell};
@@ -105,8 +106,8 @@ impl Envelope {
         let diagonals = diagonals.clipped(n_rows, n_columns);
         let (values, shape) = (&self.values[..], (n_channels, n_columns, diagonals));
         let spare = &mut self.straight;
-        running_extremes(values, shape, |a, b| if a < b { a } else { b }, &mut self.lowest, spare);
-        running_extremes(values, shape, |a, b| if a > b { a } else { b }, &mut self.highest, spare);
+        running_extremes(values, shape, lower, &mut self.lowest, spare);
+        running_extremes(values, shape, higher, &mut self.highest, spare);
         let row = |row: usize| &values[row * n_channels..][..n_channels];
         for ranges in [&mut self.lowest, &mut self.highest] {
             ranges[(n_columns - 1) * n_channels..][..n_channels].copy_from_slice(row(n_rows - 1));

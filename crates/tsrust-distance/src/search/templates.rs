@@ -11,18 +11,17 @@ use tsrust_core::{Collection, Job};
 use super::query::{MOST_LEFT_UNSCREENED, SHORTEST_LEFT_UNSCREENED};
 use super::store::Store;
 use super::{Neighbor, Request, forget_distances, keep_nearest};
+use crate::batch::Float;
 use crate::{Error, dtw_matrix};
 
 /// Short series gain so little from pruning that twice as many can go without (benchmark `search`).
 const MOST_SHORT_TEMPLATES: usize = 2 * MOST_LEFT_UNSCREENED;
-/// Enough to fill the lanes.
-const FEWEST_QUERIES: usize = 8;
 
 pub(super) fn suits(store: &Store, n_queries: usize, request: Request) -> bool {
     let is_short = store.longest < SHORTEST_LEFT_UNSCREENED;
     let most = if is_short { MOST_SHORT_TEMPLATES } else { MOST_LEFT_UNSCREENED };
     let needs_distances = request.with_distances || request.k < store.cases.len();
-    needs_distances && store.cases.len() <= most && n_queries >= FEWEST_QUERIES
+    needs_distances && store.cases.len() <= most && n_queries >= f64::LANES
 }
 
 /// Gives what [`super::Index::search`] gives, from every distance.
