@@ -13,7 +13,7 @@ use crate::error::to_python;
 /// So many channels of a single time point are more likely one channel that lies the wrong way.
 pub const LIKELY_A_LENGTH: usize = 10;
 
-/// A `tsrust._collection.Collection`, whose values Python has had checked already.
+/// A `tsrust._series.collection.Collection`, whose values Python has had checked already.
 #[derive(FromPyObject)]
 pub struct CollectionArg<'py> {
     values: PyReadonlyArray1<'py, f64>,
@@ -30,7 +30,7 @@ impl CollectionArg<'_> {
     }
 }
 
-/// The arguments of `tsrust._collection.Collection`: values, offsets and the channel count.
+/// The arguments of `tsrust._series.collection.Collection`: values, offsets and the channel count.
 pub type CollectionParts<'py> = (Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<isize>>, usize);
 
 pub fn collection_parts(py: Python<'_>, collection: CollectionBuf) -> CollectionParts<'_> {
@@ -39,7 +39,7 @@ pub fn collection_parts(py: Python<'_>, collection: CollectionBuf) -> Collection
     (values.into_pyarray(py), offsets.into_pyarray(py), n_channels)
 }
 
-/// Copies a list of series into one buffer, if each is as `tsrust._input.as_series` would leave it
+/// Copies a list of series into one buffer, if each is as `tsrust._series.input.as_series` would leave it
 /// and their channel counts agree. Python converts any other list first, or says what is wrong.
 pub fn pack<'py>(cases: &Bound<'py, PyList>) -> PyResult<Option<CollectionParts<'py>>> {
     let (mut arrays, mut offsets, mut n_channels) = (Vec::new(), vec![0], None);
@@ -75,7 +75,7 @@ pub fn pack<'py>(cases: &Bound<'py, PyList>) -> PyResult<Option<CollectionParts<
     Ok(Some((values, offsets.into_pyarray(cases.py()), n_channels)))
 }
 
-/// Borrows the result of `tsrust._input.as_series` and checks that it is finite.
+/// Borrows the result of `tsrust._series.input.as_series` and checks that it is finite.
 pub fn series<'a>(array: &'a PyReadonlyArrayDyn<'_, f64>, name: &str) -> PyResult<Series<'a>> {
     let n_channels = match *array.shape() {
         [_] => 1,

@@ -5,7 +5,7 @@ use tsrust_distance::Band;
 
 use crate::error::to_python;
 
-/// The result of `tsrust._band.check_band`: a fraction, and a radius that replaces it.
+/// The result of `tsrust._distance.band.check_band`: a fraction, and a radius that replaces it.
 #[derive(FromPyObject)]
 pub struct BandArg(f64, Option<usize>);
 

@@ -5,7 +5,7 @@ use std::error::Error;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-pyo3::import_exception!(tsrust._memory, TooLargeError);
+pyo3::import_exception!(tsrust._runtime.memory, TooLargeError);
 
 /// Every crate's errors are bad input, and their messages say what is wrong.
 ///

@@ -8,7 +8,7 @@ use tsrust_core::Job;
 
 use crate::error::to_python;
 
-/// A `tsrust._parallel.Run`: the thread count, and a function that is told the units done so far.
+/// A `tsrust._runtime.threads.Run`: the thread count, and a function that is told the units done so far.
 #[derive(FromPyObject)]
 pub struct Run(usize, Option<Py<PyAny>>);
 

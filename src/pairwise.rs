@@ -7,7 +7,7 @@ use tsrust_distance::gak::{Form, Gak, Lags};
 
 use crate::error::to_python;
 
-/// A `tsrust._gak.Kernel`: sigma, triangular, taper, normalize and log.
+/// A `tsrust._gak.kernel.Kernel`: sigma, triangular, taper, normalize and log.
 #[derive(FromPyObject)]
 struct KernelArg(f64, usize, bool, bool, bool);
 

@@ -37,7 +37,7 @@ def test_pages_run(page):
         exec(compile(block, page.name, "exec"), namespace)
 
 
-@pytest.mark.parametrize("name", [name for name in MODULES if name != "tsrust._dask"])
+@pytest.mark.parametrize("name", [name for name in MODULES if name != "tsrust._runtime.dask"])
 def test_docstrings_run(name):
     skip_without_extras(name)
     assert doctest.testmod(import_module(name), optionflags=doctest.ELLIPSIS).failed == 0

@@ -1,4 +1,4 @@
-//! The plain tuples of `tsrust._forest._scheme`, on their way to the crate's checked types.
+//! The plain tuples of `tsrust._forest.scheme`, on their way to the crate's checked types.
 
 use std::str::FromStr;
 

@@ -5,7 +5,7 @@ from sklearn.base import clone
 import tsrust
 from catalog import output_of
 from saved_models import FOLDER, MODELS, queries_for, series_for
-from tsrust._model_file import FORMAT_VERSION
+from tsrust._estimator.model_file import FORMAT_VERSION
 
 folder = FOLDER / f"format_{FORMAT_VERSION}"
 folder.mkdir()

@@ -41,7 +41,7 @@ pub fn ensure_fits(needed: Bytes, what: impl FnOnce() -> String) -> Result<(), E
 }
 
 fn capacity() -> f64 {
-    let mut system = sysinfo::System::new();
+    let Ok(mut system) = sysinfo::System::new() else { return f64::INFINITY };
     system.refresh_memory();
     let memory = system.cgroup_limits().map_or(system.total_memory(), |limit| limit.total_memory);
     // Zero means that the platform does not say.

@@ -1,6 +1,6 @@
-from tsrust._collection import Collection
-from tsrust._parallel import Run
-from tsrust._typing import Floats
+from tsrust._runtime.threads import Run
+from tsrust._runtime.types import Floats
+from tsrust._series.collection import Collection
 
 def short_names() -> list[str]: ...
 def position(name: str) -> int: ...

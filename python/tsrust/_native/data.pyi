@@ -1,14 +1,12 @@
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-from tsrust._collection import Collection
-from tsrust._parallel import Run
-from tsrust._typing import Floats, Indices
+from tsrust._runtime.threads import Run
+from tsrust._runtime.types import Floats, Indices
+from tsrust._series.collection import Collection
 
-_Parts: TypeAlias = tuple[Floats, Indices, int]
-_Pair: TypeAlias = tuple[float, float]
+type _Parts = tuple[Floats, Indices, int]
+type _Pair = tuple[float, float]
 
 def read(
     file: bytes, decimal_comma: bool | None, header: bool | None

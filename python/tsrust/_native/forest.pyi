@@ -1,11 +1,11 @@
 from typing import final
 
-from tsrust._collection import Collection
-from tsrust._forest._ensemble import Training, Votes
-from tsrust._forest._inspection import CurveKey, SetParts
-from tsrust._forest._scheme import Layout, Scheme, Tables, Targets
-from tsrust._parallel import Run
-from tsrust._typing import Floats
+from tsrust._forest.ensemble import Training, Votes
+from tsrust._forest.inspection import CurveKey, SetParts
+from tsrust._forest.scheme import Layout, Scheme, Tables, Targets
+from tsrust._runtime.threads import Run
+from tsrust._runtime.types import Floats
+from tsrust._series.collection import Collection
 
 def attribute_names() -> list[str]: ...
 def view_length(view: str, n_timepoints: int) -> int: ...

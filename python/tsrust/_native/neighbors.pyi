@@ -1,9 +1,9 @@
 from typing import final
 
-from tsrust._band import Band
-from tsrust._collection import Collection
-from tsrust._parallel import Run
-from tsrust._typing import Floats, Indices
+from tsrust._distance.band import Band
+from tsrust._runtime.threads import Run
+from tsrust._runtime.types import Floats, Indices
+from tsrust._series.collection import Collection
 
 @final
 class Index:

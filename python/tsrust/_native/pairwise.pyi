@@ -1,8 +1,8 @@
-from tsrust._band import Band
-from tsrust._collection import Collection
-from tsrust._gak import Kernel
-from tsrust._parallel import Run
-from tsrust._typing import Floats, Indices
+from tsrust._distance.band import Band
+from tsrust._gak.kernel import Kernel
+from tsrust._runtime.threads import Run
+from tsrust._runtime.types import Floats, Indices
+from tsrust._series.collection import Collection
 
 def dtw(x: Floats, y: Floats, band: Band, independent: bool) -> float: ...
 def dtw_path(x: Floats, y: Floats, band: Band) -> tuple[Indices, float]: ...

@@ -1,7 +1,7 @@
 from typing import Any
 
-from tsrust._collection import Collection
-from tsrust._typing import Floats, Indices
+from tsrust._runtime.types import Floats, Indices
+from tsrust._series.collection import Collection
 
 VERSION: str
 LIKELY_A_LENGTH: int

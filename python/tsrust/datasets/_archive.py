@@ -4,10 +4,10 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from tsrust._extras import needs_extra
-from tsrust._memory import TooLargeError
 from tsrust._native import runtime
-from tsrust._typing import Floats, Labels
+from tsrust._runtime.extras import needs_extra
+from tsrust._runtime.memory import TooLargeError
+from tsrust._runtime.types import Floats, Labels
 from tsrust.datasets._files import parse_series
 
 
@@ -98,5 +98,7 @@ def _read_zip(path: str, name: str, source: str, remedy: str) -> Split:
         raise ValueError(
             f"{source} is not a zip archive with {' and '.join(members)} ({error}). {remedy}"
         ) from error
-    train, test = map(parse_series, contents, [f"{member} of {source}" for member in members])
+    train, test = map(
+        parse_series, contents, [f"{member} of {source}" for member in members], strict=True
+    )
     return Split(*train, *test)

@@ -10,12 +10,12 @@ from urllib.parse import quote, unquote, unquote_to_bytes
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tsrust._collection import Collection
-from tsrust._input import as_collection, unmasked
 from tsrust._native import data
-from tsrust._parameters import check_bool
-from tsrust._safe_write import replacing
-from tsrust._typing import CollectionLike, Floats, Labels
+from tsrust._runtime.parameters import check_bool
+from tsrust._runtime.safe_write import replacing
+from tsrust._runtime.types import CollectionLike, Floats, Labels
+from tsrust._series.collection import Collection
+from tsrust._series.input import as_collection, unmasked
 
 # The format has only plain words for labels. For any others, `write_ts` says in a first-line
 # comment how they are written, and these functions read them back.
@@ -193,7 +193,7 @@ def _read_labels(names: list[str], content: bytes) -> Labels:
         kind = note[1].decode("ascii")
         try:
             labels = [_LABEL_READERS[kind](name) for name in names]
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             raise ValueError(f"line 1: the labels are not {kind}; delete this line") from None
     # NumPy's own types would drop a final NUL, and round a mix of huge and negative integers.
     array = np.array(labels)

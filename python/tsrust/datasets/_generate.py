@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tsrust._collection import Collection, offsets_of
-from tsrust._memory import allocate
-from tsrust._parameters import check_int, check_real, draw_seed
-from tsrust._typing import Floats, Indices, Labels, RandomStateLike
+from tsrust._runtime.memory import allocate
+from tsrust._runtime.parameters import check_int, check_real, draw_seed
+from tsrust._runtime.types import Floats, Indices, Labels, RandomStateLike
+from tsrust._series.collection import Collection, offsets_of
 
 _CBF_CLASSES = np.array(["cylinder", "bell", "funnel"])
 # The waves that make up one channel of a gesture, in half cycles for each gesture.

@@ -5,9 +5,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from tsrust._collection import Collection, offsets_of
-from tsrust._extras import needs_extra
-from tsrust._typing import Floats, Labels
+from tsrust._runtime.extras import needs_extra
+from tsrust._runtime.types import Floats, Labels
+from tsrust._series.collection import Collection, offsets_of
 from tsrust.datasets._files import is_decimal_comma
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
-from tsrust._typing import Indices
+from tsrust._runtime.types import Indices
 from tsrust.datasets._table_columns import PLAIN_NUMBER, Columns, as_text, by_case, is_numeric
 
 _DURATION = r"(\d+ days?,? |-\d+ days \+)?\d+:\d\d:\d\d(\.\d+)?"
@@ -96,7 +96,7 @@ def _refuse_midnight(
     order = by_case(cases)
     steps, owners = np.diff(times[order]), cases[order[1:]]
     within = owners == cases[order[:-1]]
-    goes_back = np.isin(owners, owners[within & (steps < np.timedelta64(0))])
+    goes_back = np.isin(owners, owners[within & (steps < np.timedelta64(0, "ns"))])
     leaps = within & goes_back & (abs(steps) > _HALF_A_DAY)
     if leaps.any() and np.ptp(times) < 2 * _HALF_A_DAY:
         before, row = order[leaps.argmax() :][:2]

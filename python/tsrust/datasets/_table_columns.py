@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api import types
 
 from tsrust._native import data
-from tsrust._typing import Floats, Indices, Labels
+from tsrust._runtime.types import Floats, Indices, Labels
 from tsrust.datasets._table_source import Source
 
 PLAIN_NUMBER = "[-+\u2212]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)? *"

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TextIO
 import numpy as np
 import pandas as pd
 
-from tsrust._extras import needs_extra
+from tsrust._runtime.extras import needs_extra
 
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _MAX_LINES_ABOVE_HEADER = 100
@@ -146,7 +146,6 @@ def _read_csv(path: str | os.PathLike[str], request: Request) -> Source:
                 na_values=[""],
                 skip_blank_lines=False,
                 skipinitialspace=True,
-                float_precision="round_trip",
                 low_memory=False,
             )
     except UnicodeError as error:

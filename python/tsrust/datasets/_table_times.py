@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from tsrust._collection import Collection, offsets_of
-from tsrust._memory import allocate
 from tsrust._native import runtime
-from tsrust._parameters import check_real
-from tsrust._typing import Floats, Indices, Labels
+from tsrust._runtime.memory import allocate
+from tsrust._runtime.parameters import check_real
+from tsrust._runtime.types import Floats, Indices, Labels
+from tsrust._series.collection import Collection, offsets_of
 from tsrust.datasets._table_columns import Columns, by_case, shown
 
 # Steps this close count as equal.

@@ -7,10 +7,10 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 
-from tsrust._collection import Collection
-from tsrust._input import as_collection, as_series
-from tsrust._parallel import local_run
-from tsrust._typing import Floats
+from tsrust._runtime.threads import local_run
+from tsrust._runtime.types import Floats
+from tsrust._series.collection import Collection
+from tsrust._series.input import as_collection, as_series
 from tsrust.preprocessing._transformer import SeriesTransformer
 
 
@@ -56,6 +56,9 @@ class MapSeries(SeriesTransformer):
     def _check(self) -> None:
         if not (self.function is None or callable(self.function)):
             raise TypeError(f"function must be callable, not {self.function!r}.")
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self._check()
 
     def _apply(self, series: Collection, flat: bool) -> Collection:
         self._check()

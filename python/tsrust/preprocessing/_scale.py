@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from tsrust._collection import Collection
 from tsrust._native import data
-from tsrust._parallel import Run, count_threads
-from tsrust._parameters import check_bool
-from tsrust._typing import Floats
+from tsrust._runtime.parameters import check_bool
+from tsrust._runtime.threads import Run, count_threads
+from tsrust._runtime.types import Floats
+from tsrust._series.collection import Collection
 from tsrust.preprocessing._transformer import SeriesTransformer
 
 

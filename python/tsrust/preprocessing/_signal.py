@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from tsrust._collection import Collection
 from tsrust._native import data
-from tsrust._parameters import check_int
+from tsrust._runtime.parameters import check_int
+from tsrust._series.collection import Collection
 from tsrust.preprocessing._transformer import SeriesTransformer
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 
-from tsrust._base import SeriesEstimator, all_or_nothing
-from tsrust._collection import Collection
+from tsrust._estimator.base import SeriesEstimator, all_or_nothing
 from tsrust._native import data
-from tsrust._parallel import count_threads, local_run
-from tsrust._typing import CollectionLike, Floats
+from tsrust._runtime.threads import count_threads, local_run
+from tsrust._runtime.types import CollectionLike, Floats
+from tsrust._series.collection import Collection
 
 
 class SeriesTransformer(TransformerMixin, SeriesEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]

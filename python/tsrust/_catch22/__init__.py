@@ -1,0 +1,1 @@
+"""The catch22 features, as a function and as a transformer."""

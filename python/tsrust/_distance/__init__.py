@@ -1,0 +1,1 @@
+"""Elastic distances between series: pairs, paths and matrices."""

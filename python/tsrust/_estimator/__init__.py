@@ -1,0 +1,1 @@
+"""What estimators share: the base classes, targets and model files."""

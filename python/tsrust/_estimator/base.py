@@ -1,0 +1,197 @@
+"""What all estimators share: input checks, all-or-nothing fitting, saving and loading."""
+
+import functools
+from collections.abc import Callable
+from os import PathLike
+from typing import Any, Concatenate, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from tsrust._estimator.model_file import load, save
+from tsrust._estimator.model_values import StatefulEstimator
+from tsrust._estimator.targets import as_labels
+from tsrust._native import runtime
+from tsrust._runtime.types import CollectionLike, Indices, Labels
+from tsrust._series.collection import Collection
+from tsrust._series.input import as_collection, as_single_case
+
+
+def all_or_nothing[Estimator: BaseEstimator, **Arguments, Result](
+    fit: Callable[Concatenate[Estimator, Arguments], Result],
+) -> Callable[Concatenate[Estimator, Arguments], Result]:
+    """Start `fit` with no fitted attributes, and put the old ones back if it fails."""
+
+    @functools.wraps(fit)
+    def guarded(self: Estimator, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        before = self.__dict__
+        try:
+            self.__dict__ = {name: value for name, value in before.items() if name[-1] != "_"}
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return guarded
+
+
+class SavedEstimator(StatefulEstimator):
+    """An estimator that can be written to a model file."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fitted model to a file that `tsrust.load` opens without running any code.
+
+        Parameters
+        ----------
+        path : str or path-like
+            The file to write. An existing file is replaced only once the new one is complete.
+        """
+        save(self, path)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], **functions: Callable[..., Any]) -> Self:
+        """Open a model file that holds this kind of estimator.
+
+        Parameters
+        ----------
+        path : str or path-like
+            A file written by `save`.
+        **functions : callable
+            The parameters that were functions, which a file cannot hold: ``weighting=fn``.
+
+        Returns
+        -------
+        estimator
+            The fitted model.
+        """
+        estimator = load(path, **functions)
+        if not isinstance(estimator, cls):
+            raise ValueError(f"{path} holds a {type(estimator).__name__}, not a {cls.__name__}.")
+        return estimator
+
+
+class SeriesEstimator(SavedEstimator):
+    """An estimator whose input is a collection of series."""
+
+    n_channels_: int
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _fit_input(self, X: CollectionLike, *, allow_nan: bool = False) -> Collection:
+        """Convert training data, and record its channels and, if it is 2-D, its width."""
+        series = as_collection(X, allow_nan=allow_nan)
+        self.n_channels_ = series.n_channels
+        # scikit-learn takes nested lists of numbers for a 2-D array too.
+        is_nested = type(X) is list and type(X[0]) is list and np.isscalar(X[0][0])
+        if series.layout == "2d" or (is_nested and series.common_length()):
+            self.n_features_in_ = int(series.offsets[1])
+            if hasattr(X, "columns"):
+                validate_data(self, X, skip_check_array=True)
+        return series
+
+    def _new_input(self, X: CollectionLike, *, allow_nan: bool = False) -> Collection:
+        """Convert data to predict or transform, and check it against the training data."""
+        if not hasattr(self, "n_channels_"):
+            if self.__sklearn_tags__().requires_fit:
+                check_is_fitted(self, "n_channels_")
+            return as_collection(X, allow_nan=allow_nan)
+        is_table = hasattr(X, "columns") and hasattr(self, "n_features_in_")
+        if is_table:
+            # First, because selecting unknown columns from a table fills them with NaN.
+            validate_data(self, X, reset=False, skip_check_array=True)
+        series = as_collection(X, allow_nan=allow_nan)
+        if series.n_channels != self.n_channels_:
+            raise self._channel_error(series)
+        if series.layout == "2d" and not is_table:
+            width = int(series.offsets[1])
+            if width != getattr(self, "n_features_in_", width):
+                raise ValueError(
+                    f"X has {width} features, but {type(self).__name__} is expecting "
+                    f"{self.n_features_in_} features as input. A 2-D array keeps its width; pass "
+                    "series of other lengths as a list."
+                )
+        return series
+
+    def _channel_error(self, series: Collection) -> ValueError:
+        message = (
+            f"X has {series.n_channels} channel{'s' * (series.n_channels > 1)}, but "
+            f"{type(self).__name__} was fitted with {self.n_channels_}."
+        )
+        if series.n_channels == 1 and series.layout != "3d":
+            message += (
+                " Each row of X was read as a one-channel series. For a single recording of "
+                "shape (n_channels, n_timepoints), pass [X], or use a model's predict_one."
+            )
+        elif series.common_length() == self.n_channels_:
+            message += " If channels come last, use tsrust.to_collection(X, channels_last=True)."
+        return ValueError(message)
+
+
+class SeriesPredictor(SeriesEstimator):
+    """A classifier or regressor of series."""
+
+    def predict_one(self, x: ArrayLike) -> Any:
+        """Predict a single series.
+
+        Parameters
+        ----------
+        x : array-like of shape (n_timepoints,) or (n_channels, n_timepoints)
+            The series.
+
+        Returns
+        -------
+        label or float
+            What `predict` gives for this series.
+        """
+        return self.predict(as_single_case(x))[0]
+
+
+class SeriesRegressor(RegressorMixin, SeriesPredictor):
+    """A regressor of series."""
+
+
+class SeriesClassifier(ClassifierMixin, SeriesPredictor):
+    """A classifier of series."""
+
+    classes_: Labels
+
+    def evaluate(self, X: CollectionLike, y: ArrayLike) -> tuple[float, Indices]:
+        """Predict `X` and compare the result with the true labels.
+
+        Parameters
+        ----------
+        X : collection of series
+            The test cases.
+        y : array-like of shape (n_cases,)
+            Their labels, all of which must be in `classes_`.
+
+        Returns
+        -------
+        accuracy : float
+            The share of cases predicted correctly.
+        confusion : ndarray of shape (n_classes, n_classes)
+            Counts with true classes in rows and predicted ones in columns, ordered as `classes_`.
+        """
+        series = self._new_input(X)
+        true = self._class_codes(as_labels(y, len(series)))
+        n_classes = len(self.classes_)
+        runtime.ensure_fits(8.0 * n_classes**2, f"a confusion matrix of {n_classes:,} classes")
+        cells = true * n_classes + self._class_codes(self.predict(series))
+        confusion = np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+        return float(confusion.trace() / len(series)), confusion
+
+    def _class_codes(self, labels: Labels) -> Indices:
+        """Return the position of each label in `classes_`."""
+        positions = {label: code for code, label in enumerate(self.classes_.tolist())}
+        try:
+            return np.array([positions[label] for label in labels.tolist()], dtype=np.intp)
+        except KeyError as error:
+            raise ValueError(
+                f"y has the label {error}, which is not among the classes {list(positions)}."
+            ) from None

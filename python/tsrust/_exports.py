@@ -1,0 +1,44 @@
+"""Where each public name is defined.
+
+A name is imported at its first use, so the functions work without importing scikit-learn.
+"""
+
+from importlib import import_module
+from typing import Any
+
+SUBPACKAGES = ["datasets", "plot", "preprocessing"]
+HOMES = {
+    "catch22": "_catch22.features",
+    "Catch22": "_catch22.transformer",
+    "dtw": "_distance.dtw",
+    "dtw_matrix": "_distance.dtw",
+    "dtw_path": "_distance.dtw",
+    "load": "_estimator.model_file",
+    "save": "_estimator.model_file",
+    "CIFClassifier": "_forest.estimators",
+    "CIFRegressor": "_forest.estimators",
+    "DrCIFClassifier": "_forest.estimators",
+    "DrCIFRegressor": "_forest.estimators",
+    "TSFClassifier": "_forest.estimators",
+    "TSFRegressor": "_forest.estimators",
+    "ContinuousIntervalTree": "_forest.tree",
+    "GAKClassifier": "_gak.estimators",
+    "GAKRegressor": "_gak.estimators",
+    "gak": "_gak.kernel",
+    "gak_matrix": "_gak.kernel",
+    "gak_sigma": "_gak.kernel",
+    "KNNClassifier": "_neighbors.classifier",
+    "KNNRegressor": "_neighbors.regressor",
+    "show_config": "_runtime.config",
+    "TooLargeError": "_runtime.memory",
+    "to_collection": "_series.layouts",
+}
+
+
+def public(name: str) -> Any:
+    """Return what ``tsrust.<name>`` stands for."""
+    if name in SUBPACKAGES:
+        return import_module(f"tsrust.{name}")
+    if name not in HOMES:
+        raise AttributeError(f"module 'tsrust' has no attribute {name!r}")
+    return getattr(import_module(f"tsrust.{HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""The global alignment kernel and its support vector machines."""

@@ -1,0 +1,1 @@
+"""Nearest neighbours under an elastic distance."""

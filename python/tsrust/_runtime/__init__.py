@@ -1,0 +1,1 @@
+"""What every call needs: threads, Dask, memory, extras, parameter checks and safe writes."""

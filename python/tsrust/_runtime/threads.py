@@ -1,0 +1,59 @@
+"""How many threads a call gets on this machine, and its progress bar."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, NamedTuple
+
+# More threads than eight for each core only cost memory.
+_MAX_THREADS = 8 * (os.cpu_count() or 1)
+
+
+class Run(NamedTuple):
+    """How the binding runs a call: its threads, and a function told the units done so far."""
+
+    n_threads: int = 1
+    progress: Callable[[int], object] | None = None
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """Return the threads that `n_jobs` stands for."""
+    if n_jobs is None:
+        return _usable_cores()
+    if not isinstance(n_jobs, int | Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
+    if n_jobs < 0:
+        return max(1, _usable_cores() + 1 + int(n_jobs))
+    return min(int(n_jobs), _MAX_THREADS)
+
+
+def _usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    if cap.isdecimal() and int(cap):
+        return min(cores or 1, int(cap))
+    # joblib sets that cap in its worker processes, but cannot in its worker threads.
+    return 1 if getattr(joblib_backend(), "nesting_level", 0) else cores or 1
+
+
+def joblib_backend() -> Any:
+    """Return the backend that joblib would use here."""
+    # If joblib was never imported, no backend was chosen, and the import would only cost time.
+    get_backend = getattr(sys.modules.get("joblib.parallel"), "get_active_backend", None)
+    return get_backend()[0] if get_backend else None
+
+
+@contextmanager
+def local_run(total: int, *, unit: str, n_jobs: int | None, verbose: object) -> Iterator[Run]:
+    """Provide this machine's threads, with a progress bar of `total` units if `verbose`."""
+    n_threads = count_threads(n_jobs)
+    if not verbose:
+        yield Run(n_threads)
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(total=total, unit=unit) as bar:
+        yield Run(n_threads, lambda done: bar.update(done - bar.n))
+        bar.update(bar.total - bar.n)

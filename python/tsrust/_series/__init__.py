@@ -1,0 +1,1 @@
+"""The collection of series, and the one door for input."""
