@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import tsrust
 from catalog import ESTIMATORS, labelled_series, name_of, output_of
-from saved_models import FOLDER, MODELS, functions_of, queries_for
+from saved_models import CURRENT, FOLDER, MODELS, functions_of, queries_for
 from tsrust.preprocessing import MapSeries, Resample
 
 X, Y = labelled_series(lengths=(15, 25))
@@ -184,7 +184,7 @@ def tampered(array, data):
 @settings(max_examples=30)
 @given(data=st.data())
 def test_a_well_formed_file_with_wrong_contents_is_refused_or_works(name, path, data):
-    members = members_of(FOLDER / "format_1" / f"{name}.tsrust")
+    members = members_of(data.draw(st.sampled_from(sorted(FOLDER.glob(f"*/{name}.tsrust")))))
     member = data.draw(st.sampled_from(sorted(members)))
     if member.endswith(".npy"):
         members[member] = npy_bytes(tampered(np.load(io.BytesIO(members[member])), data))
@@ -201,4 +201,4 @@ def test_a_well_formed_file_with_wrong_contents_is_refused_or_works(name, path, 
 
 def test_every_estimator_has_a_fixture():
     assert {name_of(model) for model in MODELS.values()} >= set(map(name_of, ESTIMATORS))
-    assert {file.stem for file in FOLDER.glob("format_1/*.tsrust")} == MODELS.keys()
+    assert {file.stem for file in CURRENT.glob("*.tsrust")} == MODELS.keys()

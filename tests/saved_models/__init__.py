@@ -1,6 +1,6 @@
 """A small saved model of each kind, for every format version. Never rewrite a released one.
 
-``python -m saved_models``, run in tests/, writes the folder of the current version.
+``python -m saved_models [NAME ...]``, run in tests/, writes the current version's files.
 """
 
 from pathlib import Path
@@ -10,9 +10,11 @@ from sklearn.pipeline import make_pipeline
 
 import tsrust
 from catalog import ESTIMATORS, name_of
+from tsrust._estimator.model_values import FORMAT_VERSION
 from tsrust.preprocessing import Standardize
 
 FOLDER = Path(__file__).parent
+CURRENT = FOLDER / f"format_{FORMAT_VERSION}"
 MODELS = {name_of(estimator): estimator for estimator in ESTIMATORS} | {
     "ContinuousIntervalTree": tsrust.ContinuousIntervalTree(random_state=0),
     "forest_of_interval_trees": tsrust.CIFClassifier(

@@ -77,6 +77,7 @@ class SeriesEstimator(SavedEstimator):
     """An estimator whose input is a collection of series."""
 
     n_channels_: int
+    channel_names_in_: Labels
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -87,6 +88,8 @@ class SeriesEstimator(SavedEstimator):
         """Convert training data, and record its channels and, if it is 2-D, its width."""
         series = as_collection(X, allow_nan=allow_nan)
         self.n_channels_ = series.n_channels
+        if series.channel_names:
+            self.channel_names_in_ = np.array(series.channel_names, dtype=object)
         # scikit-learn takes nested lists of numbers for a 2-D array too.
         is_nested = type(X) is list and type(X[0]) is list and np.isscalar(X[0][0])
         if series.layout == "2d" or (is_nested and series.common_length()):

@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from tsrust._estimator.model_values import Decoder, Encoder
+from tsrust._estimator.model_values import FORMAT_VERSION, Decoder, Encoder
 from tsrust._native import runtime
 from tsrust._runtime.memory import TooLargeError
 from tsrust._runtime.safe_write import replacing
 
-FORMAT_VERSION = 1
 _MANIFEST = "tsrust.json"
 
 
@@ -113,7 +112,7 @@ def load(path: str | PathLike[str], **functions: Callable[..., Any]) -> Any:
         _check_functions(path, needed, functions)
         with _reported_as_damage(path):
             arrays = [_read_array(archive, f"{i}.npy") for i in range(manifest["n_arrays"])]
-            estimator = Decoder(arrays, functions).decode(manifest["model"])
+            estimator = Decoder(arrays, functions, version).decode(manifest["model"])
             if version < 1 or not isinstance(estimator, BaseEstimator):
                 raise ValueError("it holds no estimator of a known format")
     return estimator

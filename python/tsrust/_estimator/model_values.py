@@ -16,7 +16,13 @@ from tsrust import _exports
 from tsrust._native import runtime
 from tsrust._series.collection import Collection
 
-_INPUT_ATTRIBUTES = {"n_channels_": int, "n_features_in_": int, "feature_names_in_": np.ndarray}
+FORMAT_VERSION = 2
+_INPUT_ATTRIBUTES = {
+    "n_channels_": int,
+    "n_features_in_": int,
+    "feature_names_in_": np.ndarray,
+    "channel_names_in_": np.ndarray,
+}
 _BIT_GENERATORS = ["MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64"]
 
 
@@ -26,7 +32,7 @@ class StatefulEstimator(BaseEstimator):
     def _state(self) -> dict[str, Any]:
         """Return what fitting learned, as arrays, collections and JSON-like values.
 
-        The parameters, `n_channels_`, `n_features_in_` and `feature_names_in_` are saved already.
+        The parameters, and the number and names of the input's channels, are saved already.
         The keys are part of the file format.
         """
         return {}
@@ -36,6 +42,10 @@ class StatefulEstimator(BaseEstimator):
 
         Any ValueError, TypeError or LookupError is reported as a damaged file.
         """
+
+    @classmethod
+    def _from_format_1(cls, parameters: dict[str, Any], state: dict[str, Any] | None) -> None:
+        """Change the contents of a format 1 file, in place, into a model with the same answers."""
 
 
 class Encoder:
@@ -112,8 +122,12 @@ class Decoder:
     """The inverse of `Encoder`. It builds only the types named here, whatever the file says."""
 
     def __init__(
-        self, arrays: list[NDArray[Any]], functions: Mapping[str, Callable[..., Any]]
+        self,
+        arrays: list[NDArray[Any]],
+        functions: Mapping[str, Callable[..., Any]],
+        version: int = FORMAT_VERSION,
     ) -> None:
+        self.version = version
         self.arrays = arrays
         self.functions = functions
 
@@ -157,13 +171,17 @@ class Decoder:
         kind = _public_class(fields["class"])
         if kind is None:
             raise ValueError(f"tsrust has no estimator called {fields['class']!r}")
-        estimator = kind(**decode_all(fields["parameters"]))
+        parameters = decode_all(fields["parameters"])
+        state = None if fields["state"] is None else decode_all(fields["state"])
+        if self.version == 1:
+            kind._from_format_1(parameters, state)
+        estimator = kind(**parameters)
         for name, value in decode_all(fields["input"]).items():
             if type(value) is not _INPUT_ATTRIBUTES[name] or (type(value) is int and value < 1):
                 raise ValueError(f"{name} is {value!r}")
             setattr(estimator, name, value)
-        if fields["state"] is not None:
-            estimator._restore(decode_all(fields["state"]))
+        if state is not None:
+            estimator._restore(state)
         elif fields["input"]:
             raise ValueError("the fitted state is missing")
         if fields["output"]:

@@ -27,6 +27,7 @@ class Collection(HoldsArrays):
     offsets: Indices
     n_channels: int
     layout: Layout = "list"
+    channel_names: tuple[str, ...] | None = None
 
     @classmethod
     def from_array(cls, array: Floats) -> Collection:
