@@ -15,7 +15,9 @@
 mod collection;
 mod error;
 mod job;
+pub mod lanes;
 pub mod memory;
+pub mod moments;
 mod pace;
 mod pool;
 mod random;

@@ -4,7 +4,7 @@
 //! difference or square leaves the range of a double. They are then measured from the smallest,
 //! so that a large offset costs no digits and a flat series gives exact zeros.
 
-use tsrust_core::reduce::{higher, lower, reduce};
+use tsrust_core::moments::{self, Moments, Pooled};
 use tsrust_core::signal::power_of_two_near;
 use tsrust_core::{Collection, Job, dispatch};
 
@@ -45,11 +45,9 @@ impl Scaling {
         if min == max {
             return range;
         }
-        let count = pieces.clone().map(<[f64]>::len).sum::<usize>() as f64;
-        let mean_of = |term: &dyn Fn(&[f64]) -> f64| pieces.clone().map(term).sum::<f64>() / count;
-        let centered = Self { offset: mean_of(&|piece| sum(piece, |v| range.shift(v))), ..range };
-        let variance = mean_of(&|piece| sum(piece, |v| centered.shift(v).powi(2)));
-        Self { spread: variance.sqrt(), ..centered }
+        let Moments { offset, variance } =
+            Moments::of(Pooled(pieces), range.per_unit, range.origin, 0);
+        Self { offset, spread: variance.sqrt(), ..range }
     }
 
     #[inline]
@@ -97,12 +95,9 @@ fn per_channel(
 
 pub(crate) fn extremes<'a>(pieces: impl Iterator<Item = &'a [f64]>) -> (f64, f64) {
     pieces.fold((f64::INFINITY, f64::NEG_INFINITY), |(min, max), piece| {
-        (reduce(piece, min, |v| v, lower), reduce(piece, max, |v| v, higher))
+        let (least, greatest) = dispatch!(simd => moments::extremes(simd, piece));
+        (min.min(least), max.max(greatest))
     })
-}
-
-fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    reduce(values, 0.0, term, |a, b| a + b)
 }
 
 #[cfg(test)]
