@@ -5,7 +5,7 @@ pub mod neighbors {
     use numpy::{PyArray1, PyReadonlyArray1};
     use pyo3::prelude::*;
     use tsrust_distance::Warping;
-    use tsrust_distance::search::{self, Interest, Neighbor, Request, Scan};
+    use tsrust_distance::search::{self, Interest, Neighbor, Request, WindowGrid};
 
     use crate::arrays::CollectionArg;
     use crate::band::BandArg;
@@ -42,7 +42,7 @@ pub mod neighbors {
             Ok(to_arrays(py, found.iter()))
         }
 
-        /// The neighbours in every stretch, and the number of windows that each covers.
+        /// The neighbours in every run of windows, and the number of windows that each covers.
         fn leave_one_out<'py>(
             &self,
             py: Python<'py>,
@@ -58,12 +58,12 @@ pub mod neighbors {
                 None => Interest::Distances,
             };
             let ((start, stop), (k, independent, n_steps)) = (cases, settings);
-            let scan = Scan { k, independent, n_steps, interest };
+            let grid = WindowGrid { k, independent, n_steps, interest };
             let found =
-                run.detached(py, |job| self.0.leave_one_out(training, start..stop, scan, job))?;
-            let stretches = found.iter().flatten();
-            let n_windows = stretches.clone().map(|stretch| stretch.n_windows.cast_signed());
-            let neighbors = stretches.flat_map(|stretch| &stretch.neighbors);
+                run.detached(py, |job| self.0.leave_one_out(training, start..stop, grid, job))?;
+            let runs = found.iter().flatten();
+            let n_windows = runs.clone().map(|one| one.n_windows.cast_signed());
+            let neighbors = runs.flat_map(|one| &one.neighbors);
             Ok((to_arrays(py, neighbors), PyArray1::from_iter(py, n_windows)))
         }
     }

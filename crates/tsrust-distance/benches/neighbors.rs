@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use tsrust_core::{CollectionBuf, Job, Rng, dispatch};
 use tsrust_distance::batch::Batch;
 use tsrust_distance::lanes::LaneDtw;
-use tsrust_distance::search::{Index, Interest, Request, Scan};
+use tsrust_distance::search::{Index, Interest, Request, WindowGrid};
 use tsrust_distance::{Band, Warping, cell};
 
 /// Random walks if `memory` is 1, which bounds prune well, and noise if it is 0, which they do not.
@@ -119,11 +119,11 @@ fn search(criterion: &mut Criterion) {
         }
         let labels: Vec<usize> = (0..n_cases).map(|case| case % 5).collect();
         let interest = Interest::Labels(&labels);
-        let scan = Scan { k: 1, independent: false, n_steps: 100, interest };
+        let grid = WindowGrid { k: 1, independent: false, n_steps: 100, interest };
         let cases = 0..N_QUERIES.min(n_cases);
         group.throughput(Throughput::Elements(cases.len() as u64));
         group.bench_function("every window", |b| {
-            b.iter(|| index.leave_one_out(training, cases.clone(), scan, job));
+            b.iter(|| index.leave_one_out(training, cases.clone(), grid, job));
         });
     }
 }

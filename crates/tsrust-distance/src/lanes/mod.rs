@@ -3,10 +3,10 @@
 //! The query's time points are the rows, and the candidates' the columns. Memory is linear in the
 //! length, and time is in proportion to the area of the band.
 
+mod band_mask;
 mod costs;
 mod narrow;
 mod sweep;
-mod walls;
 
 use std::ops::Range;
 

@@ -18,8 +18,8 @@ use fearless_simd::{Simd, SimdBase, SimdMask};
 use tsrust_core::{Job, Pace};
 
 use super::Comparison;
+use super::band_mask::BandMask;
 use super::costs::Costs;
-use super::walls::Walls;
 use crate::batch::{Batch, Float, Lanes};
 use crate::{Error, cell};
 
@@ -33,7 +33,7 @@ const COLUMNS_PER_LOOK: usize = 4;
 pub(super) struct Sweep<T: Float> {
     /// The last row computed, with [`MARGIN`] cells on either side.
     row: Vec<Lanes<T>>,
-    walls: Walls<T>,
+    mask: BandMask<T>,
     pub pace: Pace,
 }
 
@@ -45,7 +45,7 @@ struct Front<S: Simd, T: Float, const ROWS: usize> {
 }
 
 impl<S: Simd, T: Float, const ROWS: usize> Front<S, T, ROWS> {
-    /// Computes one cell in each row. `stored` and `walls` run from the last row's column, and
+    /// Computes one cell in each row. `stored` and `mask` run from the last row's column, and
     /// diagonal, to the first row's.
     #[inline(always)]
     fn step<C: Costs<S, T, ROWS>>(
@@ -54,7 +54,7 @@ impl<S: Simd, T: Float, const ROWS: usize> Front<S, T, ROWS> {
         costs: &C,
         points: &[Lanes<T>],
         stored: &[Cell<Lanes<T>>],
-        walls: Option<&[Lanes<T>]>,
+        mask: Option<&[Lanes<T>]>,
     ) {
         let terms = costs.terms(simd, points);
         for turn in 0..ROWS {
@@ -65,8 +65,8 @@ impl<S: Simd, T: Float, const ROWS: usize> Front<S, T, ROWS> {
                 _ => self.cells[row - 1],
             };
             let mut cell = C::cell(terms[row], above.min(self.behind[row]));
-            if let Some(walls) = walls {
-                cell = cell.max(walls[(ROWS - 1 - row) * (1 + C::LAG)].load(simd));
+            if let Some(mask) = mask {
+                cell = cell.max(mask[(ROWS - 1 - row) * (1 + C::LAG)].load(simd));
             }
             (self.cells[row], self.behind[row]) = (cell, above.min(cell));
         }
@@ -85,7 +85,7 @@ impl<T: Float> Sweep<T> {
         job: &Job<'_>,
     ) -> Result<(), Error> {
         let (n_rows, n_columns) = (comparison.n_rows(), comparison.batch.longest());
-        self.walls.prepare(simd, comparison.band, n_rows, comparison.batch.lengths());
+        self.mask.prepare(simd, comparison.band, n_rows, comparison.batch.lengths());
         self.row.clear();
         self.row.resize(n_columns + 2 * MARGIN, T::INFINITY.in_every_lane());
         let (lag, limit) = ((ROWS - 1) * C::LAG, &comparison.limit);
@@ -93,7 +93,7 @@ impl<T: Float> Sweep<T> {
         while bottom < n_rows {
             costs.start_strip(simd, bottom);
             let (mut front, start) = self.enter::<S, C, ROWS>(simd, bottom, live.start);
-            let last = self.walls.any.columns(bottom, n_columns).end + lag;
+            let last = self.mask.any.columns(bottom, n_columns).end + lag;
             let mut columns = start..last.min(live.end + ROWS + lag + 1);
             loop {
                 self.advance(simd, &costs, &mut front, bottom, columns.clone());
@@ -143,7 +143,7 @@ impl<T: Float> Sweep<T> {
             }
             return (front, n_missing * C::LAG);
         }
-        let start = first_live.max((bottom + 1 - ROWS).saturating_sub(self.walls.any.below));
+        let start = first_live.max((bottom + 1 - ROWS).saturating_sub(self.mask.any.below));
         let corner = std::mem::replace(&mut self.row[MARGIN + start - 1], Lanes::of(infinity));
         front.behind[0] = corner.load(simd);
         (front, start)
@@ -159,7 +159,7 @@ impl<T: Float> Sweep<T> {
         bottom: usize,
         columns: Range<usize>,
     ) {
-        let Walls { table, any, all, .. } = &self.walls;
+        let BandMask { table, any, all, .. } = &self.mask;
         let lag = (ROWS - 1) * C::LAG;
         let open_start = (bottom + lag).saturating_sub(all.below);
         let open_end = (bottom + all.above + 2).saturating_sub(ROWS).min(columns.end);
@@ -181,9 +181,9 @@ impl<T: Float> Sweep<T> {
                     front.step(simd, costs, points, stored, None);
                 }
             } else {
-                let walls = table[MARGIN + any.below + start - lag - bottom..].windows(lag + ROWS);
-                for ((stored, points), walls) in steps.zip(walls) {
-                    front.step(simd, costs, points, stored, Some(walls));
+                let mask = table[MARGIN + any.below + start - lag - bottom..].windows(lag + ROWS);
+                for ((stored, points), mask) in steps.zip(mask) {
+                    front.step(simd, costs, points, stored, Some(mask));
                 }
             }
             start = end;

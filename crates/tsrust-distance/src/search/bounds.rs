@@ -12,7 +12,7 @@ use crate::{Band, Diagonals, Warping, cell};
 
 /// What one pass over a batch tells about the distance to each of its series.
 #[derive(Clone, Copy)]
-pub(super) struct Outlook<S: Simd> {
+pub(super) struct Bounds<S: Simd> {
     /// The distance is at least this.
     pub bound: f32x16<S>,
     /// The cost of matching each column with the row on the straight line between the corners.
@@ -45,33 +45,28 @@ impl Envelope {
         }
     }
 
-    /// The outlook for the whole distance.
+    /// The bounds for the whole distance.
     #[inline(always)]
-    pub fn outlook<S: Simd>(
-        &mut self,
-        simd: S,
-        batch: &Batch<f32>,
-        warping: Warping,
-    ) -> Outlook<S> {
+    pub fn bounds<S: Simd>(&mut self, simd: S, batch: &Batch<f32>, warping: Warping) -> Bounds<S> {
         let n_parts = if warping.independent { batch.n_channels() } else { 1 };
-        let mut sum = self.outlook_of_part(simd, batch, warping.band, 0, n_parts);
+        let mut sum = self.bounds_of_part(simd, batch, warping.band, 0, n_parts);
         for part in 1..n_parts {
-            let own = self.outlook_of_part(simd, batch, warping.band, part, n_parts);
-            sum = Outlook { bound: sum.bound + own.bound, guess: sum.guess + own.guess };
+            let own = self.bounds_of_part(simd, batch, warping.band, part, n_parts);
+            sum = Bounds { bound: sum.bound + own.bound, guess: sum.guess + own.guess };
         }
         sum
     }
 
-    /// The outlook for every `step`-th point from `first`: one channel, or all of them together.
+    /// The bounds for every `step`-th point from `first`: one channel, or all of them together.
     #[inline(always)]
-    pub fn outlook_of_part<S: Simd>(
+    pub fn bounds_of_part<S: Simd>(
         &mut self,
         simd: S,
         batch: &Batch<f32>,
         band: Band,
         first: usize,
         step: usize,
-    ) -> Outlook<S> {
+    ) -> Bounds<S> {
         if self.built_for != (band, batch.shortest(), batch.longest()) {
             self.rebuild(band, batch);
         }
@@ -92,7 +87,7 @@ impl Envelope {
             (bound, guess) = (cell::add_channel(gap, bound), cell::add_channel(difference, guess));
             index += step;
         }
-        Outlook { bound: bound.sqrt(), guess: guess.sqrt() }
+        Bounds { bound: bound.sqrt(), guess: guess.sqrt() }
     }
 
     #[inline(never)]

@@ -12,9 +12,9 @@
 //! the filters follows Rakthanmanon et al. (2012).
 
 mod bounds;
-mod judging;
+mod filter;
 mod query;
-mod scouting;
+mod refine;
 mod screening;
 mod shortlist;
 mod store;
@@ -26,11 +26,11 @@ use std::ops::Range;
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job};
 
-use self::judging::Judge;
 use self::query::Query;
+use self::refine::Refiner;
 use self::screening::Screener;
 use self::store::Store;
-pub use self::windows::{Interest, Scan, Stretch};
+pub use self::windows::{Interest, WindowGrid, WindowRun};
 use crate::{Error, Warping};
 
 /// Stored batches in a block: enough to choose promising candidates from, and few enough that short
@@ -181,12 +181,12 @@ impl Index {
 /// One thread's scratch space.
 struct Stages<'a> {
     screener: Screener<'a>,
-    judge: Judge<'a>,
+    refiner: Refiner<'a>,
 }
 
 impl<'a> Stages<'a> {
     fn new(store: &'a Store, training: Collection<'a>, job: &'a Job<'a>) -> Self {
-        Self { screener: Screener::new(store, job), judge: Judge::new(store, training, job) }
+        Self { screener: Screener::new(store, job), refiner: Refiner::new(store, training, job) }
     }
 
     /// The nearest among the given stored batches, as many for each query, one after another.
@@ -200,14 +200,14 @@ impl<'a> Stages<'a> {
             for query in queries.iter_mut() {
                 self.screener.screen_batches(query, block)?;
                 if query.shortlist.drop_beaten() > query.shortlist.k() + MOST_TIES {
-                    self.judge.confirm(query)?;
+                    self.refiner.refine(query)?;
                     query.shortlist.clear();
                 }
             }
         }
         let mut found = Vec::with_capacity(queries.len() * queries[0].shortlist.k());
         for query in queries {
-            self.judge.conclude(query, with_distances)?;
+            self.refiner.conclude(query, with_distances)?;
             found.extend_from_slice(&query.nearest);
         }
         Ok(found)

@@ -21,7 +21,7 @@ pub(super) struct Query<'a> {
     pub envelope: Envelope,
     pub warping: Warping,
     pub shortlist: Shortlist,
-    /// The nearest of the finalists that have been judged.
+    /// The nearest of those whose exact distances are known.
     pub nearest: Vec<Neighbor>,
     /// The query's own slot, when it is left out of the training set.
     pub left_out: Option<usize>,

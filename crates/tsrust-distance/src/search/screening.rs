@@ -1,11 +1,11 @@
-//! The second stage of a search: pruned DTW on the hopefuls, in single precision.
+//! The second stage of a search: pruned DTW on the candidates, in single precision.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16};
 use tsrust_core::{Job, Pace, dispatch};
 
+use super::filter::{BoundFilter, Candidate};
 use super::query::Query;
-use super::scouting::{Hopeful, Scout};
-use super::shortlist::Finalist;
+use super::shortlist::Survivor;
 use super::store::Store;
 use crate::Error;
 use crate::batch::{Batch, Float, Lanes};
@@ -22,7 +22,7 @@ type Estimates = [f32; f32::LANES];
 pub(super) struct Screener<'a> {
     store: &'a Store,
     job: &'a Job<'a>,
-    scout: Scout,
+    filter: BoundFilter,
     pace: Pace,
     batch: Batch<f32>,
     kernel: LaneDtw<f32>,
@@ -32,8 +32,8 @@ pub(super) struct Screener<'a> {
 
 impl<'a> Screener<'a> {
     pub fn new(store: &'a Store, job: &'a Job<'a>) -> Self {
-        let (scout, pace, batch, kernel, later_bounds) = Default::default();
-        Self { store, job, scout, pace, batch, kernel, later_bounds }
+        let (filter, pace, batch, kernel, later_bounds) = Default::default();
+        Self { store, job, filter, pace, batch, kernel, later_bounds }
     }
 
     /// Offers the series of these stored batches to the query's shortlist.
@@ -45,15 +45,15 @@ impl<'a> Screener<'a> {
         let store = self.store;
         let n_points = batches.iter().map(|&index| store.batches[index].points().len()).sum();
         self.pace.worked(n_points, self.job)?;
-        let n_first = dispatch!(simd => self.scout.find_hopefuls(simd, store, query, batches));
-        let mut hopefuls = std::mem::take(&mut self.scout.hopefuls);
-        self.compare_all(query, hopefuls.drain(..n_first))?;
+        let n_first = dispatch!(simd => self.filter.find_candidates(simd, store, query, batches));
+        let mut candidates = std::mem::take(&mut self.filter.candidates);
+        self.compare_all(query, candidates.drain(..n_first))?;
         if store.has_one_length(query.series) && store.longest >= SHORTEST_WORTH_SORTING {
-            hopefuls.retain(|hopeful| hopeful.bound <= query.shortlist.cutoff());
-            hopefuls.sort_unstable_by_key(|hopeful| hopeful.guess.to_bits());
+            candidates.retain(|candidate| candidate.bound <= query.shortlist.cutoff());
+            candidates.sort_unstable_by_key(|candidate| candidate.guess.to_bits());
         }
-        self.compare_all(query, hopefuls.drain(..))?;
-        self.scout.hopefuls = hopefuls;
+        self.compare_all(query, candidates.drain(..))?;
+        self.filter.candidates = candidates;
         Ok(())
     }
 
@@ -63,29 +63,29 @@ impl<'a> Screener<'a> {
         query: &mut Query<'_>,
         slots: impl Iterator<Item = usize>,
     ) -> Result<(), Error> {
-        self.compare_all(query, slots.map(|slot| Hopeful { slot, bound: 0.0, guess: 0.0 }))
+        self.compare_all(query, slots.map(|slot| Candidate { slot, bound: 0.0, guess: 0.0 }))
     }
 
-    /// Runs DTW on full batches of the hopefuls that the falling cutoff still admits.
+    /// Runs DTW on full batches of the candidates that the falling cutoff still admits.
     fn compare_all(
         &mut self,
         query: &mut Query<'_>,
-        mut hopefuls: impl Iterator<Item = Hopeful>,
+        mut candidates: impl Iterator<Item = Candidate>,
     ) -> Result<(), Error> {
         loop {
             let (mut slots, mut count, cutoff) = ([0; f32::LANES], 0, query.shortlist.cutoff());
             while count < f32::LANES
-                && let Some(hopeful) = hopefuls.next()
+                && let Some(candidate) = candidates.next()
             {
-                slots[count] = hopeful.slot;
-                count += usize::from(hopeful.bound <= cutoff);
+                slots[count] = candidate.slot;
+                count += usize::from(candidate.bound <= cutoff);
             }
             if count == 0 {
                 return Ok(());
             }
             let estimates = self.estimate(query, &slots[..count])?;
             for (&slot, estimate) in slots[..count].iter().zip(estimates) {
-                query.shortlist.offer(Finalist { slot, estimate });
+                query.shortlist.offer(Survivor { slot, estimate });
             }
         }
     }
@@ -122,10 +122,8 @@ impl<'a> Screener<'a> {
         let (mut before, mut after) = (zero, zero);
         self.later_bounds.resize(batch.n_channels(), Lanes::of(zero));
         for channel in (1..batch.n_channels()).rev() {
-            after += query
-                .envelope
-                .outlook_of_part(simd, batch, band, channel, batch.n_channels())
-                .bound;
+            after +=
+                query.envelope.bounds_of_part(simd, batch, band, channel, batch.n_channels()).bound;
             self.later_bounds[channel - 1] = Lanes::of(after);
         }
         for (channel, values) in query.values.chunks(query.series.n_timepoints()).enumerate() {

@@ -6,7 +6,7 @@ use super::store::Margin;
 
 /// A candidate that has been compared with the query in single precision.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Finalist {
+pub(super) struct Survivor {
     pub slot: usize,
     pub estimate: f32,
 }
@@ -15,7 +15,7 @@ pub(super) struct Finalist {
 #[derive(Debug, Clone)]
 pub(super) struct Shortlist {
     /// May also hold candidates that the cutoff has passed since they were offered.
-    finalists: Vec<Finalist>,
+    survivors: Vec<Survivor>,
     /// The bits of the `k` best estimates, which order as the estimates do.
     best: BinaryHeap<u32>,
     k: usize,
@@ -27,13 +27,13 @@ pub(super) struct Shortlist {
 impl Shortlist {
     /// An empty list. With no margin, estimates mean nothing and every candidate is kept.
     pub fn new(k: usize, margin: Option<Margin>) -> Self {
-        let (finalists, best) = (Vec::new(), BinaryHeap::new());
-        Self { finalists, best, k, margin, cutoff: f32::MAX, is_fixed: false }
+        let (survivors, best) = (Vec::new(), BinaryHeap::new());
+        Self { survivors, best, k, margin, cutoff: f32::MAX, is_fixed: false }
     }
 
     /// Empties the list for another query.
     pub fn restart(&mut self, margin: Option<Margin>) {
-        self.finalists.clear();
+        self.survivors.clear();
         self.best.clear();
         (self.margin, self.cutoff, self.is_fixed) = (margin, f32::MAX, false);
     }
@@ -87,12 +87,12 @@ impl Shortlist {
     }
 
     #[inline]
-    pub fn offer(&mut self, finalist: Finalist) {
-        if finalist.estimate > self.cutoff {
+    pub fn offer(&mut self, survivor: Survivor) {
+        if survivor.estimate > self.cutoff {
             return;
         }
-        self.finalists.push(finalist);
-        let bits = finalist.estimate.to_bits();
+        self.survivors.push(survivor);
+        let bits = survivor.estimate.to_bits();
         if self.best.len() < self.k {
             self.best.push(bits);
         } else if let Some(mut worst) = self.best.peek_mut().filter(|worst| bits < **worst) {
@@ -106,23 +106,23 @@ impl Shortlist {
     }
 
     /// The candidates whose estimates are at most `cutoff`.
-    pub fn within(&self, cutoff: f32) -> impl Iterator<Item = Finalist> + Clone {
-        self.finalists.iter().copied().filter(move |finalist| finalist.estimate <= cutoff)
+    pub fn within(&self, cutoff: f32) -> impl Iterator<Item = Survivor> + Clone {
+        self.survivors.iter().copied().filter(move |survivor| survivor.estimate <= cutoff)
     }
 
     /// The candidates that may be among the `k` nearest.
-    pub fn finalists(&self) -> impl Iterator<Item = Finalist> + Clone {
+    pub fn survivors(&self) -> impl Iterator<Item = Survivor> + Clone {
         self.within(self.tightest_cutoff())
     }
 
     /// Forgets the candidates that the cutoff has passed, and counts the rest.
     pub fn drop_beaten(&mut self) -> usize {
-        self.finalists.retain(|finalist| finalist.estimate <= self.cutoff);
-        self.finalists.len()
+        self.survivors.retain(|survivor| survivor.estimate <= self.cutoff);
+        self.survivors.len()
     }
 
     /// Forgets the candidates and keeps the cutoff.
     pub fn clear(&mut self) {
-        self.finalists.clear();
+        self.survivors.clear();
     }
 }

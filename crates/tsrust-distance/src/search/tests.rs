@@ -49,14 +49,14 @@ fn pruned_search_finds_the_same_neighbours_as_brute_force() {
 }
 
 #[test]
-fn stretches_hold_the_neighbours_of_every_window() {
+fn runs_hold_the_neighbours_of_every_window() {
     let (mut rng, job) = (Rng::new(1, 0), &Job::new(1));
     for _ in 0..60 {
         let (all, independent) = (random_walks(&mut rng, 40), rng.below(2) == 0);
-        let scan = Scan { k: 2, independent, n_steps: 20, interest: Interest::Distances };
+        let grid = WindowGrid { k: 2, independent, n_steps: 20, interest: Interest::Distances };
         let index = Index::new(all.view(), job).unwrap();
-        let stretches = index.leave_one_out(all.view(), 39..40, scan, job).unwrap().remove(0);
-        let found = stretches.iter().flat_map(|one| vec![one.neighbors.clone(); one.n_windows]);
+        let runs = index.leave_one_out(all.view(), 39..40, grid, job).unwrap().remove(0);
+        let found = runs.iter().flat_map(|one| vec![one.neighbors.clone(); one.n_windows]);
         let expected = (0..=20).map(|step| {
             let band = Band::from_fraction(f64::from(step) / 20.0).unwrap();
             brute_force(all.view(), 39, 39, Warping { band, independent })[..2].to_vec()

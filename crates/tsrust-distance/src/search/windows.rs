@@ -19,7 +19,7 @@ const GROWTH: usize = 4;
 
 /// A search at the windows 0, `1 / n_steps`, ..., 1.
 #[derive(Debug, Clone, Copy)]
-pub struct Scan<'a> {
+pub struct WindowGrid<'a> {
     /// How many neighbours each case gets.
     pub k: usize,
     /// Whether each channel is warped alone.
@@ -42,7 +42,7 @@ pub enum Interest<'a> {
 
 /// The neighbours that a case has at consecutive windows.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Stretch {
+pub struct WindowRun {
     /// How many windows it covers.
     pub n_windows: usize,
     /// As from [`Index::search`], with distances if they are of interest.
@@ -50,7 +50,7 @@ pub struct Stretch {
 }
 
 impl Index {
-    /// For each of `cases`, its `k` nearest among the other cases, as stretches that cover the
+    /// For each of `cases`, its `k` nearest among the other cases, as runs that cover the
     /// windows in order. Progress is counted in cases.
     ///
     /// # Errors
@@ -59,9 +59,9 @@ impl Index {
         &self,
         training: Collection<'_>,
         cases: Range<usize>,
-        Scan { k, independent, n_steps, interest }: Scan<'_>,
+        WindowGrid { k, independent, n_steps, interest }: WindowGrid<'_>,
         job: &Job<'_>,
-    ) -> Result<Vec<Vec<Stretch>>, Error> {
+    ) -> Result<Vec<Vec<WindowRun>>, Error> {
         let n_cases = training.n_cases();
         self.0.check_is_copy_of(training)?;
         if cases.end > n_cases {
@@ -74,91 +74,92 @@ impl Index {
             return Err(Error::LabelCount { n_labels: labels.len(), n_cases });
         }
         check_scratch(&self.0, training, 1, job)?;
-        let rungs = &distinct_bands(training, n_steps)?;
+        let bands = &distinct_bands(training, n_steps)?;
         let mut slots = vec![0; n_cases];
         self.0.cases.iter().enumerate().for_each(|(slot, &case)| slots[case] = slot);
         let batches: Vec<usize> = (0..self.0.batches.len()).collect();
         let stages = || Stages::new(&self.0, training, job);
         job.map(cases, stages, |stages, case| {
-            let warping = Warping { band: rungs[0].band, independent };
+            let warping = Warping { band: bands[0].band, independent };
             let mut query = Query::new(&self.0, training.series(case), k, warping);
             query.left_out = Some(slots[case]);
             let cases = &self.0.cases;
-            let ladder = Ladder { stages, query, rungs, interest, cases, stretches: Vec::new() };
-            let stretches = ladder.climb(&batches);
+            let search = WindowSearch { stages, query, bands, interest, cases, runs: Vec::new() };
+            let runs = search.run(&batches);
             job.advance(1);
-            stretches
+            runs
         })
     }
 }
 
 /// A band, and how many consecutive windows give it for every length in the training set.
-struct Rung {
+struct DistinctBand {
     band: Band,
     n_windows: usize,
 }
 
-fn distinct_bands(training: Collection<'_>, n_steps: usize) -> Result<Vec<Rung>, Error> {
+fn distinct_bands(training: Collection<'_>, n_steps: usize) -> Result<Vec<DistinctBand>, Error> {
     let mut lengths: Vec<usize> = training.lengths().collect();
     lengths.sort_unstable();
     lengths.dedup();
-    let mut rungs: Vec<Rung> = Vec::new();
+    let mut bands: Vec<DistinctBand> = Vec::new();
     for step in 0..=n_steps {
         let band = Band::from_fraction(step as f64 / n_steps as f64)?;
         let is_same =
             |other: Band| lengths.iter().all(|&n| band.radius(n, n) == other.radius(n, n));
-        match rungs.last_mut() {
+        match bands.last_mut() {
             Some(last) if is_same(last.band) => last.n_windows += 1,
-            _ => rungs.push(Rung { band, n_windows: 1 }),
+            _ => bands.push(DistinctBand { band, n_windows: 1 }),
         }
     }
-    Ok(rungs)
+    Ok(bands)
 }
 
-/// What is known at one rung.
-struct Level {
-    rung: usize,
+/// The result of a search in one band.
+struct Searched {
+    /// Its position among the distinct bands.
+    at: usize,
     /// Holds the contenders for the gap below.
     shortlist: Shortlist,
     nearest: Vec<Neighbor>,
 }
 
-/// One case's way up the rungs.
-struct Ladder<'a, 'b> {
+/// One case's search through the bands, from the narrowest to the widest.
+struct WindowSearch<'a, 'b> {
     stages: &'a mut Stages<'b>,
     query: Query<'a>,
-    rungs: &'a [Rung],
+    bands: &'a [DistinctBand],
     interest: Interest<'a>,
     cases: &'a [usize],
-    stretches: Vec<Stretch>,
+    runs: Vec<WindowRun>,
 }
 
-impl Ladder<'_, '_> {
-    fn climb(mut self, batches: &[usize]) -> Result<Vec<Stretch>, Error> {
-        let mut below: Option<Level> = None;
-        let top = self.rungs.len() - 1;
+impl WindowSearch<'_, '_> {
+    fn run(mut self, batches: &[usize]) -> Result<Vec<WindowRun>, Error> {
+        let mut below: Option<Searched> = None;
+        let top = self.bands.len() - 1;
         loop {
-            let rung = below.as_ref().map_or(0, |below| GROWTH * below.rung.max(1));
-            let rung = if 2 * rung > top { top } else { rung };
-            self.move_to(rung, below.as_ref());
+            let at = below.as_ref().map_or(0, |below| GROWTH * below.at.max(1));
+            let at = if 2 * at > top { top } else { at };
+            self.move_to(at, below.as_ref());
             for block in batches.chunks(BATCHES_PER_BLOCK) {
                 self.stages.screener.screen_batches(&mut self.query, block)?;
             }
-            let level = self.conclude(rung)?;
+            let wider = self.conclude(at)?;
             if let Some(below) = &below {
-                self.fill_gap(below, &level)?;
+                self.fill_gap(below, &wider)?;
             }
-            self.record(&level.nearest, rung..rung + 1);
-            if rung == top {
-                return Ok(self.stretches);
+            self.record(&wider.nearest, at..at + 1);
+            if at == top {
+                return Ok(self.runs);
             }
-            below = Some(level);
+            below = Some(wider);
         }
     }
 
-    /// Records the neighbours at the rungs strictly between two levels.
-    fn fill_gap(&mut self, narrow: &Level, wide: &Level) -> Result<(), Error> {
-        let gap = narrow.rung + 1..wide.rung;
+    /// Records the neighbours in the bands strictly between two that were searched.
+    fn fill_gap(&mut self, narrow: &Searched, wide: &Searched) -> Result<(), Error> {
+        let gap = narrow.at + 1..wide.at;
         let contenders = wide.shortlist.within(narrow.shortlist.tightest_cutoff());
         let slots = contenders.map(|contender| contender.slot);
         // Unknown distances are NaN, and so never equal.
@@ -166,12 +167,12 @@ impl Ladder<'_, '_> {
             self.record(&wide.nearest, gap);
             return Ok(());
         }
-        let rung = gap.start.midpoint(gap.end - 1);
-        self.move_to(rung, Some(narrow));
+        let at = gap.start.midpoint(gap.end - 1);
+        self.move_to(at, Some(narrow));
         self.stages.screener.screen_slots(&mut self.query, slots)?;
-        let middle = self.conclude(rung)?;
+        let middle = self.conclude(at)?;
         self.fill_gap(narrow, &middle)?;
-        self.record(&middle.nearest, rung..rung + 1);
+        self.record(&middle.nearest, at..at + 1);
         self.fill_gap(&middle, wide)
     }
 
@@ -183,32 +184,32 @@ impl Ladder<'_, '_> {
         found.all(|label| Some(label) == first) || slots.count() == self.query.shortlist.k()
     }
 
-    fn move_to(&mut self, rung: usize, narrower: Option<&Level>) {
-        self.query.warping.band = self.rungs[rung].band;
+    fn move_to(&mut self, at: usize, narrower: Option<&Searched>) {
+        self.query.warping.band = self.bands[at].band;
         if let Some(narrower) = narrower {
             self.query.shortlist = narrower.shortlist.with_same_cutoff();
         }
     }
 
-    fn conclude(&mut self, rung: usize) -> Result<Level, Error> {
+    fn conclude(&mut self, at: usize) -> Result<Searched, Error> {
         let with_distances = matches!(self.interest, Interest::Distances);
-        self.stages.judge.conclude(&mut self.query, with_distances)?;
+        self.stages.refiner.conclude(&mut self.query, with_distances)?;
         let nearest = std::mem::take(&mut self.query.nearest);
-        Ok(Level { rung, shortlist: self.query.shortlist.clone(), nearest })
+        Ok(Searched { at, shortlist: self.query.shortlist.clone(), nearest })
     }
 
-    fn record(&mut self, nearest: &[Neighbor], rungs: Range<usize>) {
-        let n_windows = self.rungs[rungs].iter().map(|rung| rung.n_windows).sum();
+    fn record(&mut self, nearest: &[Neighbor], bands: Range<usize>) {
+        let n_windows = self.bands[bands].iter().map(|band| band.n_windows).sum();
         let mut neighbors = nearest.to_vec();
         if let Interest::Labels(_) = self.interest {
             forget_distances(&mut neighbors);
         }
         let key = |neighbor: &Neighbor| (neighbor.case, neighbor.distance.to_bits());
-        match self.stretches.last_mut() {
+        match self.runs.last_mut() {
             Some(last) if last.neighbors.iter().map(key).eq(neighbors.iter().map(key)) => {
                 last.n_windows += n_windows;
             }
-            _ => self.stretches.push(Stretch { n_windows, neighbors }),
+            _ => self.runs.push(WindowRun { n_windows, neighbors }),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::{Band, Diagonals};
 
 /// For each diagonal, zero in the lanes whose band includes it and infinity in the others.
 #[derive(Debug)]
-pub(super) struct Walls<T: Float> {
+pub(super) struct BandMask<T: Float> {
     /// Starts [`MARGIN`] diagonals below the lowest one of `any`.
     pub table: Vec<Lanes<T>>,
     /// The diagonals that some lane includes.
@@ -18,15 +18,15 @@ pub(super) struct Walls<T: Float> {
     built_for: (Band, usize, Vec<usize>),
 }
 
-impl<T: Float> Default for Walls<T> {
+impl<T: Float> Default for BandMask<T> {
     fn default() -> Self {
         let none = Diagonals::within(0);
         Self { table: Vec::new(), any: none, all: none, built_for: Default::default() }
     }
 }
 
-impl<T: Float> Walls<T> {
-    /// Sets up the walls for a query of `n_rows` points and series of these lengths.
+impl<T: Float> BandMask<T> {
+    /// Sets up the mask for a query of `n_rows` points and series of these lengths.
     #[inline(always)]
     pub fn prepare<S: Simd>(&mut self, simd: S, band: Band, n_rows: usize, lengths: &[usize]) {
         let (last_band, last_rows, last_lengths) = &mut self.built_for;
@@ -53,9 +53,9 @@ impl<T: Float> Walls<T> {
         let closed = T::Vector::splat(simd, T::INFINITY);
         let mut diagonal = open - T::nearest((self.any.below + MARGIN) as f64);
         self.table.resize(self.any.below + self.any.above + 2 * MARGIN, Lanes::of(open));
-        for wall in &mut self.table {
+        for entry in &mut self.table {
             let is_inside = diagonal.simd_ge(lowest) & diagonal.simd_le(highest);
-            *wall = Lanes::of(is_inside.select(open, closed));
+            *entry = Lanes::of(is_inside.select(open, closed));
             diagonal += T::nearest(1.0);
         }
     }

@@ -1,9 +1,9 @@
-//! The last stage of a search: exact distances for the finalists.
+//! The last stage of a search: exact distances for the survivors.
 
 use tsrust_core::{Collection, Job, Pace};
 
 use super::query::Query;
-use super::shortlist::Finalist;
+use super::shortlist::Survivor;
 use super::store::Store;
 use super::{Neighbor, keep_nearest};
 use crate::Error;
@@ -11,13 +11,13 @@ use crate::batch::{Batch, Float};
 use crate::lanes::LaneDtw;
 use crate::pair::PairDtw;
 
-/// The most finalists that are quicker one by one than in lanes (benchmark `search`).
+/// The most survivors that are quicker one by one than in lanes (benchmark `search`).
 const MOST_PAIRS: usize = 4;
 /// The same when their estimates let the lane kernel prune.
 const MOST_PAIRS_IF_SCREENED: usize = 1;
 
 /// One thread's scratch space for exact distances.
-pub(super) struct Judge<'a> {
+pub(super) struct Refiner<'a> {
     store: &'a Store,
     training: Collection<'a>,
     job: &'a Job<'a>,
@@ -27,7 +27,7 @@ pub(super) struct Judge<'a> {
     pace: Pace,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Refiner<'a> {
     pub fn new(store: &'a Store, training: Collection<'a>, job: &'a Job<'a>) -> Self {
         let (batch, lanes, pair, pace) = Default::default();
         Self { store, training, job, batch, lanes, pair, pace }
@@ -37,24 +37,24 @@ impl<'a> Judge<'a> {
     /// is false, their distances are left as NaN.
     pub fn conclude(&mut self, query: &mut Query<'_>, with_distances: bool) -> Result<(), Error> {
         let is_settled =
-            query.nearest.is_empty() && query.shortlist.finalists().count() <= query.shortlist.k();
+            query.nearest.is_empty() && query.shortlist.survivors().count() <= query.shortlist.k();
         if with_distances || !is_settled {
-            return self.confirm(query);
+            return self.refine(query);
         }
-        let cases = query.shortlist.finalists().map(|finalist| self.store.cases[finalist.slot]);
+        let cases = query.shortlist.survivors().map(|survivor| self.store.cases[survivor.slot]);
         query.nearest.extend(cases.map(|case| Neighbor { case, distance: f64::NAN }));
         Ok(())
     }
 
-    /// Adds the query's finalists to its nearest, with exact distances, and keeps the best `k`.
-    pub fn confirm(&mut self, query: &mut Query<'_>) -> Result<(), Error> {
-        let mut finalists: Vec<Finalist> = query.shortlist.finalists().collect();
+    /// Adds the query's survivors to its nearest, with exact distances, and keeps the best `k`.
+    pub fn refine(&mut self, query: &mut Query<'_>) -> Result<(), Error> {
+        let mut survivors: Vec<Survivor> = query.shortlist.survivors().collect();
         // Slots are in order of length.
-        finalists.sort_unstable_by_key(|finalist| finalist.slot);
-        for finalists in finalists.chunks(f64::LANES) {
+        survivors.sort_unstable_by_key(|survivor| survivor.slot);
+        for survivors in survivors.chunks(f64::LANES) {
             self.pace.worked(query.series.values().len() * f64::LANES, self.job)?;
-            for (finalist, distance) in finalists.iter().zip(self.distances(query, finalists)?) {
-                query.nearest.push(Neighbor { case: self.store.cases[finalist.slot], distance });
+            for (survivor, distance) in survivors.iter().zip(self.distances(query, survivors)?) {
+                query.nearest.push(Neighbor { case: self.store.cases[survivor.slot], distance });
             }
         }
         keep_nearest(&mut query.nearest, query.shortlist.k());
@@ -64,11 +64,11 @@ impl<'a> Judge<'a> {
     fn distances(
         &mut self,
         query: &Query<'_>,
-        finalists: &[Finalist],
+        survivors: &[Survivor],
     ) -> Result<[f64; f64::LANES], Error> {
         let &Query { series, warping, ref shortlist, .. } = query;
-        let others = finalists.iter().map(|one| self.training.series(self.store.cases[one.slot]));
-        if finalists.len() <= shortlist.margin().map_or(MOST_PAIRS, |_| MOST_PAIRS_IF_SCREENED) {
+        let others = survivors.iter().map(|one| self.training.series(self.store.cases[one.slot]));
+        if survivors.len() <= shortlist.margin().map_or(MOST_PAIRS, |_| MOST_PAIRS_IF_SCREENED) {
             let mut distances = [0.0; f64::LANES];
             for (distance, other) in distances.iter_mut().zip(others) {
                 *distance = self.pair.distance(series, other, warping, self.job)?;
@@ -76,8 +76,8 @@ impl<'a> Judge<'a> {
             return Ok(distances);
         }
         let ceilings = shortlist.margin().map(|margin| {
-            let ceiling = |finalist: &Finalist| margin.ceiling(finalist.estimate);
-            std::array::from_fn(|lane| finalists.get(lane).map_or(f64::INFINITY, ceiling))
+            let ceiling = |survivor: &Survivor| margin.ceiling(survivor.estimate);
+            std::array::from_fn(|lane| survivors.get(lane).map_or(f64::INFINITY, ceiling))
         });
         self.batch.refill(others);
         self.lanes.distances_at_most(ceilings, series, &self.batch, warping, self.job)
