@@ -5,75 +5,12 @@
 //! ones use several registers for a vector. Past the end of its series a lane holds infinity, so
 //! that it is infinitely far from any value there.
 
-use std::fmt::Debug;
-
-use fearless_simd::{Simd, SimdBase, SimdFloat, SimdFloatElement, f32x4, f32x16, f64x8};
+use fearless_simd::{Simd, SimdBase, f32x4};
+use tsrust_core::lanes::{Float, Lanes};
 use tsrust_core::{Collection, Series, dispatch};
 
 /// The most series that a batch of any precision holds.
 const MAX_LANES: usize = 16;
-
-/// A precision that batches come in.
-pub trait Float: SimdFloatElement + Send + Sync + Into<f64> + 'static {
-    /// The number of series in a full batch.
-    const LANES: usize;
-    /// Positive infinity.
-    const INFINITY: Self;
-    /// The largest finite value.
-    const MAX: Self;
-    /// One value for each lane, in memory.
-    type Array: Copy + Debug + Send + Sync + AsRef<[Self]> + AsMut<[Self]>;
-    /// One value for each lane, in registers.
-    type Vector<S: Simd>: SimdFloat<S, Element = Self, Array = Self::Array>;
-
-    /// The nearest value of this precision.
-    fn nearest(value: f64) -> Self;
-    /// This value in every lane.
-    fn in_every_lane(self) -> Lanes<Self>;
-}
-
-macro_rules! impl_float {
-    ($float:ident, $lanes:literal, $vector:ident) => {
-        impl Float for $float {
-            const LANES: usize = $lanes;
-            const INFINITY: Self = $float::INFINITY;
-            const MAX: Self = $float::MAX;
-            type Array = [Self; $lanes];
-            type Vector<S: Simd> = $vector<S>;
-
-            #[inline(always)]
-            fn nearest(value: f64) -> Self {
-                value as Self
-            }
-
-            #[inline(always)]
-            fn in_every_lane(self) -> Lanes<Self> {
-                Lanes([self; $lanes])
-            }
-        }
-    };
-}
-impl_float!(f64, 8, f64x8);
-impl_float!(f32, 16, f32x16);
-
-/// One value for each lane, filling a cache line.
-#[derive(Debug, Clone, Copy)]
-#[repr(align(64))]
-pub struct Lanes<T: Float>(pub T::Array);
-
-impl<T: Float> Lanes<T> {
-    /// The values as a vector.
-    #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S) -> T::Vector<S> {
-        SimdBase::load_array_ref(simd, &self.0)
-    }
-
-    /// The values of a vector.
-    #[inline(always)]
-    pub fn of<S: Simd>(vector: T::Vector<S>) -> Self {
-        Self(vector.to_array())
-    }
-}
 
 /// Up to [`Float::LANES`] series with one channel count and any lengths.
 #[derive(Debug, Clone, Default)]

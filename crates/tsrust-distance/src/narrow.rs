@@ -9,9 +9,9 @@
 //! its own diagonal and of the two beside it, so the cells of half a round are independent.
 
 use fearless_simd::prelude::*;
+use tsrust_core::lanes::{Float, Vector};
 use tsrust_core::{Job, Pace};
 
-use crate::batch::Float;
 use crate::{Diagonals, Error, cell};
 
 /// Rounds between two looks at whether any cell is within the limit.
@@ -42,7 +42,7 @@ impl Narrow {
     ) -> Result<V, Error>
     where
         S: Simd,
-        V: SimdFloat<S, Element: Float>,
+        V: Vector<S>,
     {
         let (zero, infinity) =
             (V::splat(simd, Default::default()), V::splat(simd, Float::INFINITY));

@@ -6,12 +6,13 @@
 use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
+use tsrust_core::lanes::{Float, Lanes};
 use tsrust_core::{Job, Pace, Series, dispatch};
 
 use super::Gak;
 use super::local::Local;
 use super::prefix::{BLOCK, FLOOR, Scaled};
-use crate::batch::{Batch, Float, Lanes};
+use crate::batch::Batch;
 use crate::matrix::LANES;
 use crate::{Error, cell};
 

@@ -1,9 +1,9 @@
 //! The band of each lane, as a table that a kernel can apply with one instruction.
 
 use fearless_simd::{Select, Simd, SimdBase};
+use tsrust_core::lanes::{Float, Lanes};
 
 use super::sweep::MARGIN;
-use crate::batch::{Float, Lanes};
 use crate::{Band, Diagonals};
 
 /// For each diagonal, zero in the lanes whose band includes it and infinity in the others.

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase};
+use tsrust_core::lanes::{Float, Lanes};
 
 use super::sweep::MARGIN;
-use crate::batch::{Float, Lanes};
 use crate::cell;
 
 /// The local costs of a strip of `ROWS` rows.

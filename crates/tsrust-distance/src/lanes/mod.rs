@@ -11,11 +11,12 @@ mod sweep;
 use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase};
+use tsrust_core::lanes::{Float, Lanes};
 use tsrust_core::{Job, Series, dispatch};
 
 use self::costs::{ManyChannels, OneChannel};
 use self::sweep::{MARGIN, Sweep};
-use crate::batch::{Batch, Float, Lanes};
+use crate::batch::Batch;
 use crate::{Band, Error, Warping, scale};
 
 /// How much narrower the band of an upper bound is. Where it prunes nothing, as with most series of

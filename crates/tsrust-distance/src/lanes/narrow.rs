@@ -1,10 +1,10 @@
 //! A batch of one length in a band of few diagonals.
 
 use fearless_simd::{Simd, SimdBase};
+use tsrust_core::lanes::{Float, Lanes};
 use tsrust_core::{Job, Pace, dispatch};
 
 use super::Comparison;
-use crate::batch::{Float, Lanes};
 use crate::narrow::Narrow;
 use crate::{Diagonals, Error, cell};
 

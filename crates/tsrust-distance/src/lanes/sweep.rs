@@ -15,12 +15,13 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase, SimdMask};
+use tsrust_core::lanes::{Float, Lanes};
 use tsrust_core::{Job, Pace};
 
 use super::Comparison;
 use super::band_mask::BandMask;
 use super::costs::Costs;
-use crate::batch::{Batch, Float, Lanes};
+use crate::batch::Batch;
 use crate::{Error, cell};
 
 /// Padding around rows and tables, enough for the overhang of the tallest strip.

@@ -11,13 +11,14 @@ mod tiles;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use tsrust_core::lanes::Float;
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job};
 use zerocopy::{FromBytes, IntoBytes};
 
 pub use self::dtw::dtw_matrix;
 use self::tiles::{Sorted, Tiling};
-use crate::batch::{Batch, Float};
+use crate::batch::Batch;
 use crate::{Diagonals, Error};
 
 pub(crate) const LANES: usize = f64::LANES;

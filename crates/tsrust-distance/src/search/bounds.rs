@@ -5,9 +5,10 @@
 //! first and last column that range is a single value (Kim, Park and Chu, 2001).
 
 use fearless_simd::{Select, Simd, SimdBase, SimdFloat, f32x16};
+use tsrust_core::lanes::Lanes;
 use tsrust_core::reduce::{higher, lower};
 
-use crate::batch::{Batch, Lanes};
+use crate::batch::Batch;
 use crate::{Band, Diagonals, Warping, cell};
 
 /// What one pass over a batch tells about the distance to each of its series.

@@ -5,11 +5,11 @@
 //! has in each lane *seeds* the cutoff. The best guess of all is among the seeds.
 
 use fearless_simd::{Simd, SimdBase, SimdMask, f32x16};
+use tsrust_core::lanes::{Float, LaneSet, Lanes};
 
 use super::bounds::Bounds;
 use super::query::Query;
 use super::store::Store;
-use crate::batch::{Float, Lanes};
 
 /// With this many seeds for each neighbour, the `k`-th best of them is near the `k`-th best guess.
 const SEEDS_PER_NEIGHBOR: usize = 2;
@@ -63,17 +63,12 @@ impl BoundFilter {
                 Some(group) => guesses.load(simd).simd_eq(group.load(simd)).to_bitmask(),
                 None => 0,
             };
-            for (mut lanes, list) in [
-                (admitted & seeding, &mut self.candidates),
-                (admitted & !seeding, &mut self.others),
-            ] {
-                while lanes != 0 {
-                    let lane = lanes.trailing_zeros() as usize;
-                    lanes &= lanes - 1;
-                    let slot = index * f32::LANES + lane;
-                    list.push(Candidate { slot, bound: bounds.0[lane], guess: guesses.0[lane] });
-                }
-            }
+            let candidate = |lane: usize| {
+                let slot = index * f32::LANES + lane;
+                Candidate { slot, bound: bounds.0[lane], guess: guesses.0[lane] }
+            };
+            self.candidates.extend(LaneSet(admitted & seeding).map(candidate));
+            self.others.extend(LaneSet(admitted & !seeding).map(candidate));
         }
         self.candidates.append(&mut self.others);
         self.candidates.len().min(self.groups.len() * f32::LANES)

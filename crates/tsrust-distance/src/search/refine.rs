@@ -1,5 +1,6 @@
 //! The last stage of a search: exact distances for the survivors.
 
+use tsrust_core::lanes::Float;
 use tsrust_core::{Collection, Job, Pace};
 
 use super::query::Query;
@@ -7,7 +8,7 @@ use super::shortlist::Survivor;
 use super::store::Store;
 use super::{Neighbor, keep_nearest};
 use crate::Error;
-use crate::batch::{Batch, Float};
+use crate::batch::Batch;
 use crate::lanes::LaneDtw;
 use crate::pair::PairDtw;
 

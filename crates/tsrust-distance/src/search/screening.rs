@@ -1,6 +1,7 @@
 //! The second stage of a search: pruned DTW on the candidates, in single precision.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16};
+use tsrust_core::lanes::{Float, Lanes};
 use tsrust_core::{Job, Pace, dispatch};
 
 use super::filter::{BoundFilter, Candidate};
@@ -8,7 +9,7 @@ use super::query::Query;
 use super::shortlist::Survivor;
 use super::store::Store;
 use crate::Error;
-use crate::batch::{Batch, Float, Lanes};
+use crate::batch::Batch;
 use crate::lanes::{Comparison, LaneDtw};
 
 /// Batches of like candidates die sooner. From this length on that repays sorting them, unless it

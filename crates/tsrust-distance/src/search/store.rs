@@ -7,13 +7,14 @@
 //! inequality). The arithmetic adds `u / 2` of the root for each term. What holds for every path
 //! holds for the best one, and for lower bounds. [`Margin`] allows at least twice all that.
 
+use tsrust_core::lanes::Float;
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::reduce::peak;
 use tsrust_core::signal::power_of_two_near;
 use tsrust_core::{Collection, Job, Series};
 
 use crate::Error;
-use crate::batch::{Batch, Float, Quad, cases_by_length};
+use crate::batch::{Batch, Quad, cases_by_length};
 
 const EPSILON: f64 = f32::EPSILON as f64;
 /// Covers whatever underflows, in either precision.

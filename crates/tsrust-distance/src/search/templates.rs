@@ -5,13 +5,13 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use tsrust_core::lanes::Float;
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job};
 
 use super::query::{MOST_LEFT_UNSCREENED, SHORTEST_LEFT_UNSCREENED};
 use super::store::Store;
 use super::{Neighbor, Request, forget_distances, keep_nearest};
-use crate::batch::Float;
 use crate::{Error, dtw_matrix};
 
 /// Short series gain so little from pruning that twice as many can go without (benchmark `search`).
