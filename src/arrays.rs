@@ -2,16 +2,13 @@
 
 use numpy::prelude::*;
 use numpy::{PyArray1, PyArrayDyn, PyReadonlyArray1, PyReadonlyArrayDyn, PyUntypedArray};
-use pyo3::exceptions::{PyUserWarning, PyValueError};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, CollectionBuf, Series};
 
 use crate::error::to_python;
-
-/// So many channels of a single time point are more likely one channel that lies the wrong way.
-pub const LIKELY_A_LENGTH: usize = 10;
 
 /// A `tsrust._series.collection.Collection`, whose values Python has had checked already.
 #[derive(FromPyObject)]
@@ -91,14 +88,8 @@ pub fn series_pair<'a>(
     x: &'a PyReadonlyArrayDyn<'_, f64>,
     y: &'a PyReadonlyArrayDyn<'_, f64>,
 ) -> PyResult<(Series<'a>, Series<'a>)> {
-    let (py, x, y) = (x.py(), series(x, "x")?, series(y, "y")?);
+    let (x, y) = (series(x, "x")?, series(y, "y")?);
     if x.n_channels() == y.n_channels() {
-        if (x.n_timepoints(), y.n_timepoints()) == (1, 1) && x.n_channels() >= LIKELY_A_LENGTH {
-            let message =
-                c"x and y are columns, which are read as many channels of one time point. \
-                If time comes first, pass x.T and y.T.";
-            PyErr::warn(py, &py.get_type::<PyUserWarning>(), message, 2)?;
-        }
         return Ok((x, y));
     }
     let hint = match x.n_timepoints() == y.n_timepoints() {

@@ -13,9 +13,6 @@ pub mod runtime {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-    #[pymodule_export]
-    const LIKELY_A_LENGTH: usize = arrays::LIKELY_A_LENGTH;
-
     #[pymodule_init]
     fn refuse_an_unknown_cap(_module: &Bound<'_, PyModule>) -> PyResult<()> {
         InstructionSet::cap_from_environment().map(drop).map_err(to_python)

@@ -3,9 +3,10 @@ import io
 import pickle
 
 import joblib
+import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-from sklearn.base import clone
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -75,3 +76,12 @@ def test_copies_predict_the_same(estimator):
     expected = output_of(model, X)
     for duplicate in [copy.deepcopy, through_pickle, through_joblib, through_misaligned_buffers]:
         assert_array_equal(output_of(duplicate(model), X), expected)
+
+
+@pytest.mark.parametrize("estimator", [*filter(is_classifier, PREDICTORS)], ids=name_of)
+def test_log_probabilities_come_with_probabilities(estimator):
+    X, y = labelled_series()
+    model = clone(estimator).fit(X, y)
+    assert hasattr(model, "predict_log_proba") == hasattr(model, "predict_proba")
+    if hasattr(model, "predict_proba"):
+        assert_allclose(np.exp(model.predict_log_proba(X)), model.predict_proba(X))

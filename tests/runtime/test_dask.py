@@ -11,6 +11,7 @@ from sklearn.model_selection import cross_val_score
 
 import tsrust
 from catalog import BATCH_FUNCTIONS, PREDICTORS, labelled_series, name_of, output_of
+from tsrust._runtime.parallel import map_ranges
 
 distributed = pytest.importorskip("distributed")
 X, Y = labelled_series(70, lengths=(20, 40))
@@ -59,6 +60,18 @@ def test_a_search_on_the_cluster_runs_each_fit_in_its_worker(client):
     with joblib.parallel_config(backend="sequential"):
         expected = scores()
     assert_array_equal(on_cluster(client, scores), expected)
+
+
+def test_a_worker_unpickles_the_arguments_once(client):
+    def count_calls(start, stop, run, calls):
+        calls.append(start)
+        return len(calls)
+
+    def counts():
+        ranges = map_ranges(count_calls, 8, [], unit="calls", n_jobs=None, verbose=False)
+        return [count for _, _, count in ranges]
+
+    assert on_cluster(client, counts).count(1) <= 2
 
 
 def test_a_job_survives_a_worker_that_is_killed(client, tmp_path):

@@ -81,3 +81,44 @@ def test_functions_are_silent_unless_verbose(name, capsys):
     assert capsys.readouterr().err == ""
     BATCH_FUNCTIONS[name](X, verbose=True)
     assert "100%" in capsys.readouterr().err
+
+
+def test_the_default_follows_joblibs_limits(monkeypatch):
+    with joblib.parallel_config(n_jobs=3):
+        assert [count_threads(n) for n in (None, 2)] == [3, 2]
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert count_threads(None) == 1
+
+
+def test_map_series_stays_in_this_process_under_any_backend():
+    step = tsrust.preprocessing.MapSeries(lambda x: [os.getpid()], n_jobs=2)
+    with joblib.parallel_config(backend="loky"):
+        assert_array_equal(step.transform(np.ones((4, 3))), os.getpid())
+
+
+@pytest.mark.parametrize("estimator", PREDICTORS, ids=name_of)
+def test_a_prediction_is_not_disturbed_by_a_refit(estimator):
+    class RefitsWhenRead(list):
+        """Stands for another thread, whose fit ends while the prediction reads its input."""
+
+        def __iter__(self):
+            model.fit(X[30:50], Y[31:51] + 5)
+            return super().__iter__()
+
+    model = clone(estimator).fit(X[:30], Y[:30])
+    before = model.predict(X[:9])
+    assert_array_equal(model.predict(RefitsWhenRead(X[:9])), before)
+    assert model.predict(X[:9]).min() > 3
+
+
+@pytest.mark.parametrize("estimator", PREDICTORS, ids=name_of)
+def test_a_model_predicts_as_before_while_it_is_being_refitted(estimator):
+    class PredictsWhenRead(list):
+        def __iter__(self):
+            seen.append(model.predict(X[:9]))
+            return super().__iter__()
+
+    model, seen = clone(estimator).fit(X[:30], Y[:30]), []
+    before = model.predict(X[:9])
+    model.fit(PredictsWhenRead(X[30:50]), Y[31:51] + 5)
+    assert_array_equal(seen[0], before)

@@ -115,13 +115,6 @@ def test_a_bad_pair_is_refused(name):
         call(np.ones((3, 4)), np.ones((2, 5)))
     with pytest.raises(ValueError, match=r"have 9 and 7.*x\.T"):
         call(np.ones((9, 3)), np.ones((7, 3)))
-    with pytest.warns(UserWarning, match=r"columns.*x\.T"):
-        call(np.ones((30, 1)), np.ones((30, 1)))
-
-
-def test_one_channel_that_comes_last_gets_a_warning():
-    with pytest.warns(UserWarning, match="30 channels of one time point"):
-        tsrust.dtw_matrix(np.ones((2, 30, 1)))
 
 
 def test_labels_that_would_merge_as_floats_are_refused():

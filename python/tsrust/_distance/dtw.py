@@ -7,7 +7,7 @@ from tsrust._distance.matrix import pairwise_matrix
 from tsrust._native import pairwise
 from tsrust._runtime.parameters import check_bool
 from tsrust._runtime.types import CollectionLike, Floats, Indices
-from tsrust._series.input import as_series
+from tsrust._series.input import as_pair
 
 
 def dtw(
@@ -54,7 +54,7 @@ def dtw(
     1.414...
     """
     band, independent = check_band(window, radius), check_bool("independent", independent)
-    return pairwise.dtw(as_series(x), as_series(y, "y"), band, independent)
+    return pairwise.dtw(*as_pair(x, y), band, independent)
 
 
 def dtw_path(
@@ -88,7 +88,7 @@ def dtw_path(
     >>> path.tolist(), distance
     ([[0, 0], [1, 0], [2, 1], [3, 2]], 1.0)
     """
-    return pairwise.dtw_path(as_series(x), as_series(y, "y"), check_band(window, radius))
+    return pairwise.dtw_path(*as_pair(x, y), check_band(window, radius))
 
 
 def dtw_matrix(

@@ -39,7 +39,7 @@ def pairwise_matrix(
 ) -> Floats:
     """Return `measure` between the series of `X` and those of `Y`, or of `X` again."""
     rows = as_collection(X)
-    columns = None if Y is None or Y is X else as_collection(Y, "Y")
+    columns = None if Y is None or Y is X else as_collection(Y, "Y", channels=rows.channel_names)
     others = rows if columns is None else columns
     if others.n_channels != rows.n_channels:
         raise ValueError(

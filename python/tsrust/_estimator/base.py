@@ -1,46 +1,43 @@
 """What all estimators share: input checks, all-or-nothing fitting, saving and loading."""
 
-import functools
 from collections.abc import Callable
 from os import PathLike
-from typing import Any, Concatenate, Self
+from types import FunctionType
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from tsrust._estimator.isolation import all_or_nothing as all_or_nothing
+from tsrust._estimator.isolation import on_snapshot
 from tsrust._estimator.model_file import load, save
 from tsrust._estimator.model_values import StatefulEstimator
 from tsrust._estimator.targets import as_labels
 from tsrust._native import runtime
-from tsrust._runtime.types import CollectionLike, Indices, Labels
+from tsrust._runtime.types import CollectionLike, Floats, Indices, Labels
 from tsrust._series.collection import Collection
+from tsrust._series.frames import is_frame, is_nested, is_panel
 from tsrust._series.input import as_collection, as_single_case
+from tsrust._series.names import Names, channel_names
 
-
-def all_or_nothing[Estimator: BaseEstimator, **Arguments, Result](
-    fit: Callable[Concatenate[Estimator, Arguments], Result],
-) -> Callable[Concatenate[Estimator, Arguments], Result]:
-    """Start `fit` with no fitted attributes, and put the old ones back if it fails."""
-
-    @functools.wraps(fit)
-    def guarded(self: Estimator, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        before = self.__dict__
-        try:
-            self.__dict__ = {name: value for name, value in before.items() if name[-1] != "_"}
-            return fit(self, *args, **kwargs)
-        except BaseException:
-            self.__dict__ = before
-            raise
-
-    return guarded
+# The methods that read a fitted model, by how their names begin.
+_READERS = ("predict", "decision_function", "transform", "kneighbors", "score", "evaluate", "save")
 
 
 class SavedEstimator(StatefulEstimator):
-    """An estimator that can be written to a model file."""
+    """An estimator that can be written to a model file, and refitted while it predicts."""
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for name, method in list(vars(cls).items()):
+            if name.startswith(_READERS) and isinstance(method, FunctionType):
+                setattr(cls, name, on_snapshot(method))
+
+    @on_snapshot
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fitted model to a file that `tsrust.load` opens without running any code.
 
@@ -91,10 +88,10 @@ class SeriesEstimator(SavedEstimator):
         if series.channel_names:
             self.channel_names_in_ = np.array(series.channel_names, dtype=object)
         # scikit-learn takes nested lists of numbers for a 2-D array too.
-        is_nested = type(X) is list and type(X[0]) is list and np.isscalar(X[0][0])
-        if series.layout == "2d" or (is_nested and series.common_length()):
+        is_rows = type(X) is list and type(X[0]) is list and np.isscalar(X[0][0])
+        if series.layout == "2d" or (is_rows and series.common_length()):
             self.n_features_in_ = int(series.offsets[1])
-            if hasattr(X, "columns"):
+            if is_frame(X):
                 validate_data(self, X, skip_check_array=True)
         return series
 
@@ -104,11 +101,18 @@ class SeriesEstimator(SavedEstimator):
             if self.__sklearn_tags__().requires_fit:
                 check_is_fitted(self, "n_channels_")
             return as_collection(X, allow_nan=allow_nan)
-        is_table = hasattr(X, "columns") and hasattr(self, "n_features_in_")
-        if is_table:
+        channels, is_table = self._channel_names(), is_frame(X) and not is_panel(X)
+        if is_table and hasattr(self, "n_features_in_"):
             # First, because selecting unknown columns from a table fills them with NaN.
             validate_data(self, X, reset=False, skip_check_array=True)
-        series = as_collection(X, allow_nan=allow_nan)
+        elif is_table and channels and set(channels) <= {*map(str, X.columns)} and not is_nested(X):
+            raise ValueError(
+                "X has the model's channels as its columns, so it is one recording, not a "
+                "collection. Pass [X], or use a model's predict_one."
+            )
+        series = as_collection(X, channels=channels, trust_axes=True, allow_nan=allow_nan)
+        if series.channel_names and not channels:
+            series = series.with_channels(_renumbered(series.channel_names))
         if series.n_channels != self.n_channels_:
             raise self._channel_error(series)
         if series.layout == "2d" and not is_table:
@@ -120,6 +124,9 @@ class SeriesEstimator(SavedEstimator):
                     "series of other lengths as a list."
                 )
         return series
+
+    def _channel_names(self) -> Names:
+        return tuple(self.channel_names_in_) if hasattr(self, "channel_names_in_") else None
 
     def _channel_error(self, series: Collection) -> ValueError:
         message = (
@@ -136,6 +143,12 @@ class SeriesEstimator(SavedEstimator):
         return ValueError(message)
 
 
+def _renumbered(names: tuple[str, ...]) -> Names:
+    """Return the order of columns that have only numbers, which may have been shuffled."""
+    in_order = tuple(sorted(names, key=lambda name: (len(name), name)))
+    return None if channel_names(in_order, "X") else in_order
+
+
 class SeriesPredictor(SeriesEstimator):
     """A classifier or regressor of series."""
 
@@ -145,21 +158,43 @@ class SeriesPredictor(SeriesEstimator):
         Parameters
         ----------
         x : array-like of shape (n_timepoints,) or (n_channels, n_timepoints)
-            The series.
+            The series, or a data frame with time in its rows.
 
         Returns
         -------
         label or float
             What `predict` gives for this series.
         """
-        return self.predict(as_single_case(x))[0]
+        return self.predict(as_single_case(x, channels=self._channel_names()))[0]
 
 
 class SeriesRegressor(RegressorMixin, SeriesPredictor):
     """A regressor of series."""
 
 
-class SeriesClassifier(ClassifierMixin, SeriesPredictor):
+class LogProbabilitiesMixin:
+    """Gives `predict_log_proba` to a classifier that has `predict_proba`."""
+
+    @available_if(lambda self: hasattr(self, "predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self: Any, X: CollectionLike) -> Floats:
+        """Return the natural logarithm of `predict_proba`.
+
+        Parameters
+        ----------
+        X : collection of series
+            The cases.
+
+        Returns
+        -------
+        ndarray of shape (n_cases, n_classes)
+            Minus infinity where a probability is 0.
+        """
+        with np.errstate(divide="ignore"):
+            logarithms: Floats = np.log(self.predict_proba(X))
+        return logarithms
+
+
+class SeriesClassifier(LogProbabilitiesMixin, ClassifierMixin, SeriesPredictor):
     """A classifier of series."""
 
     classes_: Labels

@@ -9,7 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from tsrust._runtime.parameters import check_real
 from tsrust._runtime.types import Floats, Indices, Labels
-from tsrust._series.input import unmasked
+from tsrust._series.arrays import unmasked
 
 
 def encode_labels(y: ArrayLike, n_cases: int) -> tuple[Labels, Indices]:

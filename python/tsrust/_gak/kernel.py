@@ -6,7 +6,7 @@ from tsrust._distance.matrix import pairwise_matrix
 from tsrust._native import pairwise
 from tsrust._runtime.parameters import check_bool, check_int, check_real
 from tsrust._runtime.types import CollectionLike, Floats
-from tsrust._series.input import as_collection, as_series
+from tsrust._series.input import as_collection, as_pair
 
 # sigma, triangular, taper, normalize and log.
 type Kernel = tuple[float, int, bool, bool, bool]
@@ -82,7 +82,7 @@ def gak(
     -800.693...
     """
     kernel = check_kernel(sigma, triangular, taper, normalize, log)
-    return pairwise.gak(as_series(x), as_series(y, "y"), kernel)
+    return pairwise.gak(*as_pair(x, y), kernel)
 
 
 def gak_matrix(

@@ -4,7 +4,6 @@ from tsrust._runtime.types import Floats, Indices
 from tsrust._series.collection import Collection
 
 VERSION: str
-LIKELY_A_LENGTH: int
 
 def instruction_set() -> str: ...
 def supported_instruction_sets() -> list[str]: ...

@@ -4,11 +4,13 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from numbers import Integral
 from typing import Any, NamedTuple
 
 # More threads than eight for each core only cost memory.
 _MAX_THREADS = 8 * (os.cpu_count() or 1)
+_BAR = "{l_bar}{bar}| {n_fmt}/{total_fmt} {unit} [{elapsed}<{remaining}]"
 
 
 class Run(NamedTuple):
@@ -21,7 +23,7 @@ class Run(NamedTuple):
 def count_threads(n_jobs: int | None) -> int:
     """Return the threads that `n_jobs` stands for."""
     if n_jobs is None:
-        return _usable_cores()
+        n_jobs = _joblib_config()[1] or -1
     if not isinstance(n_jobs, int | Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}.")
     if n_jobs < 0:
@@ -30,30 +32,45 @@ def count_threads(n_jobs: int | None) -> int:
 
 
 def _usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = _count_cores(os.process_cpu_count(), os.environ.get("LOKY_MAX_CPU_COUNT"))
     cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if cap.isdecimal() and int(cap):
-        return min(cores or 1, int(cap))
+        return min(cores, int(cap))
     # joblib sets that cap in its worker processes, but cannot in its worker threads.
-    return 1 if getattr(joblib_backend(), "nesting_level", 0) else cores or 1
+    return 1 if getattr(joblib_backend(), "nesting_level", 0) else cores
+
+
+@cache
+def _count_cores(*_settings: object) -> int:
+    """Ask joblib, which knows a container's quota. That reads files, so ask once a setting."""
+    import joblib
+
+    return int(joblib.cpu_count())
 
 
 def joblib_backend() -> Any:
     """Return the backend that joblib would use here."""
-    # If joblib was never imported, no backend was chosen, and the import would only cost time.
-    get_backend = getattr(sys.modules.get("joblib.parallel"), "get_active_backend", None)
-    return get_backend()[0] if get_backend else None
+    return _joblib_config()[0]
+
+
+def _joblib_config() -> Any:
+    # If joblib was never imported, nothing was chosen, and the import would only cost time.
+    get_config = getattr(sys.modules.get("joblib.parallel"), "get_active_backend", None)
+    return get_config() if get_config else (None, None)
 
 
 @contextmanager
 def local_run(total: int, *, unit: str, n_jobs: int | None, verbose: object) -> Iterator[Run]:
-    """Provide this machine's threads, with a progress bar of `total` units if `verbose`."""
+    """Provide this machine's threads, with a progress bar if `verbose`.
+
+    `unit` says what the `total` counts, as in "trees grown".
+    """
     n_threads = count_threads(n_jobs)
     if not verbose:
         yield Run(n_threads)
         return
     from tqdm.auto import tqdm
 
-    with tqdm(total=total, unit=unit) as bar:
+    with tqdm(total=total, unit=unit, bar_format=_BAR) as bar:
         yield Run(n_threads, lambda done: bar.update(done - bar.n))
         bar.update(bar.total - bar.n)

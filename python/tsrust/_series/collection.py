@@ -10,6 +10,8 @@ import numpy as np
 from tsrust._native import runtime
 from tsrust._runtime.memory import HoldsArrays
 from tsrust._runtime.types import Floats, Indices
+from tsrust._series.axes import ChannelsFirst, looks_transposed
+from tsrust._series.names import Names, positions_of
 
 Layout = Literal["2d", "3d", "list"]
 
@@ -27,7 +29,7 @@ class Collection(HoldsArrays):
     offsets: Indices
     n_channels: int
     layout: Layout = "list"
-    channel_names: tuple[str, ...] | None = None
+    channel_names: Names = None
 
     @classmethod
     def from_array(cls, array: Floats) -> Collection:
@@ -76,6 +78,20 @@ class Collection(HoldsArrays):
         values = np.concatenate(pieces) if pieces else np.empty(0)
         return replace(self, values=values, offsets=offsets_of(self.lengths[cases]))
 
+    def looks_transposed(self) -> bool:
+        """Tell whether channels and time may be swapped. Unequal lengths show that they are not."""
+        return looks_transposed(self.n_channels, int(self.offsets[1])) and bool(
+            self.common_length()
+        )
+
+    def with_channels(self, wanted: Names, name: str = "X") -> Collection:
+        """Return the wanted channels in their order. Without names on both sides, all stay."""
+        if not (wanted and self.channel_names) or wanted == self.channel_names:
+            return self
+        rows = positions_of(wanted, self.channel_names, name)
+        values = np.concatenate([case[rows] for case in self], axis=None)
+        return replace(self, values=values, n_channels=len(rows), channel_names=wanted)
+
     def owned(self) -> Collection:
         """Return series that later changes to the user's array cannot reach."""
         if self.values.flags.owndata:
@@ -86,11 +102,13 @@ class Collection(HoldsArrays):
     def unpack(self) -> Floats | list[Floats]:
         """Return views in the user's layout: an array where one was given and still fits."""
         length = None if self.layout == "list" else self.common_length()
-        if length is None:
-            return list(self)
-        if self.layout == "2d" and self.n_channels == 1:
+        if length and self.layout == "2d" and self.n_channels == 1:
             return self.values.reshape(-1, length)
-        return self.values.reshape(-1, self.n_channels, length)
+        # The mark lets such series through the door again, as in a pipeline.
+        series = self
+        if self.looks_transposed():
+            series = replace(self, values=self.values.view(ChannelsFirst))
+        return series.values.reshape(-1, self.n_channels, length) if length else list(series)
 
 
 def offsets_of(lengths: Sequence[int] | Indices) -> Indices:

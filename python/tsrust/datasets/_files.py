@@ -14,8 +14,9 @@ from tsrust._native import data
 from tsrust._runtime.parameters import check_bool
 from tsrust._runtime.safe_write import replacing
 from tsrust._runtime.types import CollectionLike, Floats, Labels
+from tsrust._series.arrays import unmasked
 from tsrust._series.collection import Collection
-from tsrust._series.input import as_collection, unmasked
+from tsrust._series.input import as_collection
 
 # The format has only plain words for labels. For any others, `write_ts` says in a first-line
 # comment how they are written, and these functions read them back.

@@ -41,6 +41,7 @@ class MapSeries(SeriesTransformer):
     """
 
     _takes_nan = True
+    _keeps_channels = False
 
     def __init__(
         self,
@@ -64,17 +65,19 @@ class MapSeries(SeriesTransformer):
         self._check()
         cases = series.flat_cases() if flat else series
         results = []
-        with local_run(len(series), unit="series", n_jobs=self.n_jobs, verbose=self.verbose) as run:
+        with local_run(
+            len(series), unit="series mapped", n_jobs=self.n_jobs, verbose=self.verbose
+        ) as run:
             if run.n_threads == 1:
                 outputs = (_call(self.function, *numbered) for numbered in enumerate(cases))
             else:
                 tasks = (delayed(_call)(self.function, *numbered) for numbered in enumerate(cases))
-                outputs = Parallel(run.n_threads, prefer="threads", return_as="generator")(tasks)
+                outputs = Parallel(run.n_threads, require="sharedmem", return_as="generator")(tasks)
             for output in outputs:
                 results.append(output)
                 if run.progress:
                     run.progress(len(results))
-        return as_collection(results, "function(X)", allow_nan=True)
+        return as_collection(results, "function(X)", trust_axes=True, allow_nan=True)
 
 
 def _call(function: Callable[[Floats], Any] | None, index: int, case: Floats) -> Floats:

@@ -69,8 +69,8 @@ class Resample(SeriesTransformer):
 class Interpolate(SeriesTransformer):
     """Fill each gap of NaN with a straight line, and a gap at either end with the nearest value.
 
-    It needs no fitting. A channel that is all NaN is refused. NaN that only pads a series is not
-    a gap: drop it with `tsrust.to_collection`.
+    It needs no fitting. A channel that is all NaN is refused. So is an array whose only NaN ends
+    several of its series, since that looks like padding: drop it with `tsrust.to_collection`.
 
     Parameters
     ----------
@@ -92,6 +92,18 @@ class Interpolate(SeriesTransformer):
     def __init__(self, *, n_jobs: int | None = None, verbose: bool = False) -> None:
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    def _check_training(self, series: Collection) -> None:
+        if series.layout == "list":
+            return
+        values = series.values.reshape(len(series), series.n_channels, -1)
+        if np.isnan(values[:, :, -1]).all(axis=1).sum() > 1:
+            missing = np.isnan(values)
+            if (missing[:, :, :-1] <= missing[:, :, 1:]).all():
+                raise ValueError(
+                    "The only NaN in X ends its series, which looks like padding. If it is, "
+                    "tsrust.to_collection(X) drops it. To fill it as gaps, pass list(X)."
+                )
 
     def _native(self) -> data.Transform:
         return data.Transform.fill_gaps()
