@@ -16,10 +16,10 @@ build: $(VENV)/.has-build
 demo: build
 	$(BIN)/python examples/quickstart.py $(if $(TRAIN),"$(TRAIN)") $(if $(TEST),"$(TEST)")
 
-## Run the Rust and Python tests.
+## Run the Rust and Python tests. ARGS="--hypothesis-profile=long" tries many more examples.
 test: build $(VENV)/.has-test
 	cargo test --release --workspace --exclude tsrust-python --quiet
-	$(BIN)/python -m pytest -q
+	$(BIN)/python -m pytest -q --require-peers $(ARGS)
 
 ## Check formatting, lints, import layers, types and the Rust documentation.
 lint: $(VENV)/.has-lint

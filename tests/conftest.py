@@ -1,4 +1,4 @@
-from importlib.util import find_spec
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -14,7 +14,22 @@ settings.register_profile(
     max_examples=40,
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
+# `--hypothesis-profile=long` draws new examples each time, and many more.
+settings.register_profile(
+    "long", settings.get_profile("tsrust"), derandomize=False, max_examples=1000
+)
 settings.load_profile("tsrust")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--require-peers", action="store_true", help="fail, not skip, where a library is missing"
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("--require-peers"):
+        pytest.importorskip = lambda name, **_: import_module(name)
 
 
 @pytest.fixture(params=runtime.supported_instruction_sets())
@@ -27,8 +42,5 @@ def instruction_set(request):
 
 @pytest.fixture(scope="session")
 def aeon_data():
-    """The folder of archive files that aeon installs, found without importing it."""
-    spec = find_spec("aeon")
-    if spec is None:
-        pytest.skip("aeon is not installed")
-    return Path(spec.origin).parent / "datasets" / "data"
+    """The folder of archive files that aeon installs."""
+    return Path(pytest.importorskip("aeon").__file__).parent / "datasets" / "data"

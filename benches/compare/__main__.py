@@ -13,7 +13,7 @@ import distance_rows
 import feature_rows
 import forest_rows
 import inputs
-from harness import Workers
+from harness import Note, Workers
 
 import tsrust
 from tables import print_header, print_row, spell_seconds
@@ -26,6 +26,8 @@ def parse_arguments():
     parser.add_argument("--sweep", action="store_true", help="time the untuned shapes instead")
     parser.add_argument("--rows", default="", help="only rows whose name matches this pattern")
     parser.add_argument("--data", type=Path, help="a folder with further archive sets")
+    parser.add_argument("--avx2", action="store_true", help="also time tsrust held to AVX2")
+    parser.add_argument("--before", help="also time the tsrust that is installed in this folder")
     parser.add_argument("--json", type=Path, help="also write every time to this file")
     return parser.parse_args()
 
@@ -34,18 +36,21 @@ def gain_from_two_threads(workers, job, arguments):
     """Take turns, because a shared machine seldom has both of its cores quiet for long."""
     turns = [
         [workers.time(job, "tsrust", arguments | {"n_jobs": n})[0] for n in (1, 2)]
-        for _ in range(3)
+        for _ in range(2)
     ]
     one, two = map(min, zip(*turns, strict=True))
     return one / two
 
 
-def measure(workers, row, arguments):
-    """Time one input in every library, on one thread; then tsrust on two."""
+def measure(workers, variants, row, arguments):
+    """Time one input in every library, on one thread; then tsrust's variants, and on two."""
     ours = workers.time(row.job, "tsrust", arguments)
     if isinstance(ours, str):
         sys.exit(f"tsrust failed on {row.name}: {ours}")
-    record = {"tsrust": ours[0], "peers": {}, "remarks": {}}
+    record = {"tsrust": ours[0], "variants": {}, "peers": {}, "remarks": {}, "wrong": False}
+    for name, own_workers in variants.items():
+        if isinstance(timed := own_workers.time(row.job, "tsrust", arguments), tuple):
+            record["variants"][name] = timed[0]
     if row.threaded:
         record["two_threads"] = gain_from_two_threads(workers, row.job, arguments)
     for library in row.job.libraries():
@@ -56,6 +61,7 @@ def measure(workers, row, arguments):
             record["peers"][library] = theirs[0]
             if remark := row.job.remark(library, ours[1], theirs[1]):
                 record["remarks"][library] = remark
+                record["wrong"] |= not isinstance(remark, Note)
     record["ratio"] = min(record["peers"].values(), default=float("nan")) / ours[0]
     return record
 
@@ -64,7 +70,8 @@ def print_record(label, record):
     peers = sorted(record["peers"].items(), key=lambda peer: peer[1])
     print_row(
         label,
-        spell_seconds(record["tsrust"]),
+        spell_seconds(record["tsrust"])
+        + "".join(f", {name} {spell_seconds(time)}" for name, time in record["variants"].items()),
         f"{record['ratio']:.1f}x",
         f"{record['two_threads']:.2f}x" if "two_threads" in record else "",
         ", ".join(f"{library} {spell_seconds(seconds)}" for library, seconds in peers),
@@ -72,7 +79,7 @@ def print_record(label, record):
     )
 
 
-def run_row(workers, row):
+def run_row(workers, variants, row):
     print(f"\n### {row.name}\n")
     print_header("Input", "tsrust", "Ratio", "Two threads", "Peers", "Remarks")
     records = []
@@ -82,7 +89,9 @@ def run_row(workers, row):
         except FileNotFoundError:
             print_row(label, "", "", "", "", "not run: needs --data")
             continue
-        records.append({"row": row.name, "input": label} | measure(workers, row, arguments))
+        records.append(
+            {"row": row.name, "input": label} | measure(workers, variants, row, arguments)
+        )
         print_record(label, records[-1])
     if records:
         mean = geometric_mean(record["ratio"] for record in records)
@@ -96,17 +105,25 @@ def main():
     print(f"cpu: {cpuinfo.get_cpu_info()['brand_raw']}")
     tsrust.show_config()
     rows = [row for family in FAMILIES for row in (family.SWEEP if options.sweep else family.ROWS)]
-    workers = Workers()
+    workers, variants = Workers(), {}
+    if options.avx2:
+        variants["AVX2"] = Workers(TSRUST_SIMD="avx2")
+    if options.before:
+        variants["before"] = Workers(PYTHONPATH=options.before)
     records = []
     for row in rows:
         if re.search(options.rows, row.name):
-            records += run_row(workers, row)
+            records += run_row(workers, variants, row)
             if options.json:
                 options.json.write_text(json.dumps(records, indent=1))
-    workers.close()
+    for each in [workers, *variants.values()]:
+        each.close()
     print("\n### The lowest ratios\n")
     for record in sorted(records, key=lambda record: record["ratio"])[:10]:
         print(f"- {record['ratio']:.1f}x: {record['row']}, {record['input']}")
+    if wrong := [record for record in records if record["wrong"]]:
+        lines = [f"{record['row']}, {record['input']}: {record['remarks']}" for record in wrong]
+        sys.exit("\n".join(["These answers are wrong:", *lines]))
 
 
 main()

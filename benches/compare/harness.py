@@ -20,10 +20,14 @@ import numpy as np
 JIT_PEERS = ("aeon", "tslearn")
 # Another library's first call counts if it is too long for an import or a cold cache to show.
 NEEDS_NO_WARM_UP = 3.0
-MIN_SECONDS = 0.6
+MIN_SECONDS = 0.3
 ONE_THREAD = dict.fromkeys(
     [f"{runtime}_NUM_THREADS" for runtime in ["OMP", "OPENBLAS", "NUMBA", "RAYON"]], "1"
 )
+
+
+class Note(str):
+    """A remark that explains a difference for which tsrust is not to blame."""
 
 
 class Job:
@@ -32,13 +36,30 @@ class Job:
         return [name for name in dir(cls) if not name.startswith("_") and not hasattr(Job, name)]
 
     @staticmethod
+    def answer(library, result, **inputs):
+        """Turn the timed call's result into what is compared. This is not timed."""
+        return result
+
+    @staticmethod
     def remark(library, ours, theirs):
-        """Say how the answers differ, if they do."""
+        """Say how the answers differ, if they do. Anything but a `Note` fails the benchmark."""
         if np.asarray(ours).dtype.kind == "f":
             same = np.isclose(ours, theirs, rtol=1e-6, atol=1e-9)
         else:
             same = np.equal(ours, theirs)
         return "" if np.all(same) else f"{np.size(same) - np.sum(same)} of {np.size(same)} differ"
+
+
+class ByAccuracy(Job):
+    """A randomised model, whose answer tells for each test case whether it was right."""
+
+    @staticmethod
+    def remark(library, ours, theirs):
+        # McNemar's test: of the cases that only one model gets right, each should win about half.
+        lost, won = np.sum(theirs & ~ours), np.sum(ours & ~theirs)
+        is_worse = lost - won > max(3 * np.sqrt(lost + won), 0.05 * len(ours))
+        text = f"accuracy {np.mean(theirs):.3f}, against {np.mean(ours):.3f}"
+        return text if is_worse else Note(text)
 
 
 @dataclass
@@ -55,7 +76,8 @@ class Row:
 class Workers:
     """One long-lived process for each library, so that a crash or a JIT stays in its place."""
 
-    def __init__(self):
+    def __init__(self, **environment):
+        self.environment = os.environ | ONE_THREAD | environment
         self.processes = {}
 
     def time(self, job, library, inputs):
@@ -65,7 +87,7 @@ class Workers:
                 [sys.executable, __file__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=os.environ | ONE_THREAD,
+                env=self.environment,
             )
         process = self.processes[library]
         try:
@@ -106,7 +128,10 @@ def _serve(requests, replies):
             inputs[name] = np.repeat(inputs[name], 2, axis=-1)[..., ::2]
         try:
             call = getattr(job, library)(**inputs)
-            reply = call and _best_time(call, compiles=library in JIT_PEERS)
+            reply = None
+            if call:
+                seconds, result = _best_time(call, compiles=library in JIT_PEERS)
+                reply = seconds, job.answer(library, result, **inputs)
         except Exception as error:
             reply = f"{type(error).__name__}: {error}".splitlines()[0][:100]
         pickle.dump(reply, replies)
