@@ -101,10 +101,10 @@ def from_table(
     if time is None and sampling == "grid":
         raise ValueError('sampling="grid" needs a time column.')
     with needs_extra("tables"):
-        from tsrust.datasets._table_clock import read_times
-        from tsrust.datasets._table_columns import Columns, by_case
-        from tsrust.datasets._table_source import Request, open_table
-        from tsrust.datasets._table_times import Timeline
+        from tsrust.datasets.tables.columns import Columns, by_case
+        from tsrust.datasets.tables.dates import read_times
+        from tsrust.datasets.tables.sampling import Timeline
+        from tsrust.datasets.tables.sources import Request, open_table
 
     decimal_comma = is_decimal_comma(decimal)
     request = Request(id, time, label, time_format is not None, bool(decimal_comma), encoding)

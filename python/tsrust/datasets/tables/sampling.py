@@ -15,7 +15,7 @@ from tsrust._runtime.memory import allocate
 from tsrust._runtime.parameters import check_real
 from tsrust._runtime.types import Floats, Indices, Labels
 from tsrust._series.collection import Collection, offsets_of
-from tsrust.datasets._table_columns import Columns, by_case, shown
+from tsrust.datasets.tables.columns import Columns, by_case, shown
 
 # Steps this close count as equal.
 _STEP_TOLERANCE = 0.01

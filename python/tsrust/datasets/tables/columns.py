@@ -11,7 +11,7 @@ from pandas.api import types
 
 from tsrust._native import data
 from tsrust._runtime.types import Floats, Indices, Labels
-from tsrust.datasets._table_source import Source
+from tsrust.datasets.tables.sources import Source
 
 PLAIN_NUMBER = "[-+\u2212]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)? *"
 # A cell that is at least meant as a number: "12", "-.5", "12 kg", "(3)".

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
 from tsrust._runtime.types import Indices
-from tsrust.datasets._table_columns import PLAIN_NUMBER, Columns, as_text, by_case, is_numeric
+from tsrust.datasets.tables.columns import PLAIN_NUMBER, Columns, as_text, by_case, is_numeric
 
 _DURATION = r"(\d+ days?,? |-\d+ days \+)?\d+:\d\d:\d\d(\.\d+)?"
 _TIME_OF_DAY = r"(?i)\d+:\d\d(:\d\d)?([.,]\d+)?( ?[AP]M)?"

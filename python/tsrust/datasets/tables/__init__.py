@@ -1,0 +1,1 @@
+"""Tables with one row for each time point. Only the public functions import without pandas."""
