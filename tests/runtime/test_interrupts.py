@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from functools import partial
 
 import numpy as np
 import pytest
@@ -35,14 +36,31 @@ FITS = {
 
 
 def interrupt(call):
-    timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer.start()
+    """Press Ctrl-C again and again, and let the third press that the call notices stop it.
+
+    Signals that nobody looks for merge into one. So a call that ignored them would return, having
+    noticed a single press at its end, and this would fail.
+    """
+    over, noticed = threading.Event(), []
+
+    def press():
+        over.wait(0.15)
+        while not over.wait(0.06):
+            signal.raise_signal(signal.SIGINT)
+
+    def notice(*_):
+        noticed.append(True)
+        if len(noticed) == 3:
+            raise KeyboardInterrupt
+
+    before, keyboard = signal.signal(signal.SIGINT, notice), threading.Thread(target=press)
+    keyboard.start()
     try:
         with pytest.raises(KeyboardInterrupt):
             call()
     finally:
-        timer.cancel()
+        over.set()
+        keyboard.join()
         signal.signal(signal.SIGINT, before)
 
 
@@ -58,3 +76,10 @@ def test_an_interrupted_fit_leaves_no_model(name):
     interrupt(lambda: FITS[name].fit(MANY, LABELS))
     with pytest.raises(NotFittedError):
         FITS[name].predict(MANY[:1])
+
+
+@pytest.mark.parametrize("matrix", [tsrust.dtw_matrix, partial(tsrust.gak_matrix, sigma=10)])
+def test_an_interrupted_matrix_is_left_unfinished(matrix):
+    out = np.full((2000, 2000), np.nan)
+    interrupt(lambda: matrix(MANY, out=out, n_jobs=2))
+    assert np.isnan(out).mean() > 0.5
