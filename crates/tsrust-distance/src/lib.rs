@@ -25,6 +25,7 @@
 mod band;
 pub mod batch;
 pub mod cell;
+mod distances;
 mod error;
 pub mod gak;
 pub mod lanes;
@@ -36,5 +37,5 @@ pub mod search;
 mod stripes;
 
 pub use band::{Band, Diagonals, Warping};
+pub use distances::dtw_matrix;
 pub use error::Error;
-pub use matrix::dtw_matrix;

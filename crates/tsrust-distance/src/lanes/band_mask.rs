@@ -3,7 +3,7 @@
 use fearless_simd::{Select, Simd, SimdBase};
 use tsrust_core::lanes::{Float, Lanes};
 
-use super::sweep::MARGIN;
+use super::comparison::MARGIN;
 use crate::{Band, Diagonals};
 
 /// For each diagonal, zero in the lanes whose band includes it and infinity in the others.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::{Simd, SimdBase};
 use tsrust_core::lanes::{Float, Lanes};
 
-use super::sweep::MARGIN;
+use super::comparison::MARGIN;
 use crate::cell;
 
 /// The local costs of a strip of `ROWS` rows.

@@ -4,18 +4,19 @@
 //! length, and time is in proportion to the area of the band.
 
 mod band_mask;
+mod comparison;
 mod costs;
 mod narrow;
 mod sweep;
-
-use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase};
 use tsrust_core::lanes::{Float, Lanes};
 use tsrust_core::{Job, Series, dispatch};
 
+pub(crate) use self::comparison::Comparison;
+use self::comparison::MARGIN;
 use self::costs::{ManyChannels, OneChannel};
-use self::sweep::{MARGIN, Sweep};
+use self::sweep::Sweep;
 use crate::batch::Batch;
 use crate::{Band, Error, Warping, scale};
 
@@ -41,34 +42,6 @@ pub struct LaneDtw<T: Float = f64> {
     sweep: Sweep<T>,
     padded: Vec<Lanes<T>>,
     strip: Vec<T>,
-}
-
-/// What one run of the kernel compares.
-pub(crate) struct Comparison<'a, T: Float> {
-    /// The query's values in `channels`, one channel after another.
-    pub query: &'a [T],
-    pub batch: &'a Batch<T>,
-    /// One channel of the batch, or all of them.
-    pub channels: Range<usize>,
-    pub band: Band,
-    /// A total above its lane's limit may come out too large, up to infinity.
-    pub limit: Lanes<T>,
-}
-
-impl<T: Float> Comparison<'_, T> {
-    #[inline(always)]
-    fn n_rows(&self) -> usize {
-        self.query.len() / self.channels.len()
-    }
-}
-
-impl<'a> Comparison<'a, f64> {
-    /// `query` against as many channels of the batch, from `first_channel`, with nothing pruned.
-    fn in_full(query: Series<'a>, batch: &'a Batch, first_channel: usize, band: Band) -> Self {
-        let channels = first_channel..first_channel + query.n_channels();
-        let limit = f64::MAX.in_every_lane();
-        Self { query: query.values(), batch, channels, band, limit }
-    }
 }
 
 impl LaneDtw {

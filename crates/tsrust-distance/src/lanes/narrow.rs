@@ -4,7 +4,7 @@ use fearless_simd::{Simd, SimdBase};
 use tsrust_core::lanes::{Float, Lanes};
 use tsrust_core::{Job, Pace, dispatch};
 
-use super::Comparison;
+use super::comparison::Comparison;
 use crate::narrow::Narrow;
 use crate::{Diagonals, Error, cell};
 

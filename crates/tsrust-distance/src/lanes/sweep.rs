@@ -18,14 +18,12 @@ use fearless_simd::{Simd, SimdBase, SimdMask};
 use tsrust_core::lanes::{Float, Lanes};
 use tsrust_core::{Job, Pace};
 
-use super::Comparison;
 use super::band_mask::BandMask;
+use super::comparison::{Comparison, MARGIN};
 use super::costs::Costs;
 use crate::batch::Batch;
 use crate::{Error, cell};
 
-/// Padding around rows and tables, enough for the overhang of the tallest strip.
-pub(super) const MARGIN: usize = 12;
 /// Columns between two looks at whether a strip is still alive.
 const COLUMNS_PER_LOOK: usize = 4;
 

@@ -5,7 +5,6 @@
 //! pair where most lanes would idle. A measure gives the same bits either way and in either order
 //! of its arguments, so none of these choices shows in the result.
 
-mod dtw;
 mod tiles;
 
 use std::ops::Range;
@@ -16,7 +15,6 @@ use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job};
 use zerocopy::{FromBytes, IntoBytes};
 
-pub use self::dtw::dtw_matrix;
 use self::tiles::{Sorted, Tiling};
 use crate::batch::Batch;
 use crate::{Diagonals, Error};
@@ -65,7 +63,7 @@ pub(crate) trait Measure: Sync {
     ) -> Result<[f64; LANES], Error>;
 }
 
-/// Does for any measure what [`dtw_matrix`] describes.
+/// Does for any measure what [`crate::dtw_matrix`] describes.
 pub(crate) fn fill<'a, M: Measure>(
     measure: &M,
     rows: M::Side<'a>,

@@ -7,8 +7,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use tsrust_core::Collection;
-
-use super::LANES;
+use tsrust_core::lanes::Float;
 
 /// Series are sorted in runs of this many, so that a tile touches few pages of a memory map.
 const SORTED_RUN: usize = 4096;
@@ -92,9 +91,9 @@ impl Tiling {
         let typical = cells(queries.mean_length(), candidates.mean_length());
         let share = typical * n_pairs / n_threads.saturating_mul(TILES_PER_THREAD) as f64;
         let budget = share.clamp(MIN_TILE_CELLS, MAX_TILE_CELLS);
-        let would_idle_threads = n_queries * n_candidates.div_ceil(LANES) < n_threads;
+        let would_idle_threads = n_queries * n_candidates.div_ceil(f64::LANES) < n_threads;
         let batches =
-            candidates.groups(if would_idle_threads && typical > budget { 1 } else { LANES });
+            candidates.groups(if would_idle_threads && typical > budget { 1 } else { f64::LANES });
 
         let mut tiles: Vec<Tile> = Vec::new();
         for group in queries.groups(MAX_QUERIES_PER_TILE) {

@@ -14,7 +14,7 @@ use fearless_simd::prelude::*;
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Job, Series};
 
-use super::{Dtw, sweep};
+use super::kernel::{Dtw, sweep};
 use crate::scale::Rescaled;
 use crate::stripes::{Block, Cells, MAX_HEIGHT, Recurrence, Stripes};
 use crate::{Band, Error};

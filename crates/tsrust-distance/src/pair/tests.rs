@@ -1,9 +1,12 @@
 use fearless_simd::{f64x2, f64x4, f64x8};
-use tsrust_core::{CollectionBuf, Rng};
+use tsrust_core::{CollectionBuf, Job, Rng, dispatch};
 
+use super::kernel::{Dtw, VECTORS};
 use super::*;
 use crate::batch::Batch;
 use crate::lanes::LaneDtw;
+use crate::stripes::{Block, Stripes};
+use crate::{Band, Warping};
 
 /// Two random walks and a band.
 fn random_pair(rng: &mut Rng, longest: usize) -> (CollectionBuf, Band) {

@@ -2,8 +2,8 @@
 
 use tsrust_core::Series;
 
-use super::Neighbor;
 use super::bounds::Envelope;
+use super::neighbor::Neighbor;
 use super::shortlist::Shortlist;
 use super::store::Store;
 use crate::Warping;

@@ -3,10 +3,10 @@
 use tsrust_core::lanes::Float;
 use tsrust_core::{Collection, Job, Pace};
 
+use super::neighbor::{Neighbor, keep_nearest};
 use super::query::Query;
 use super::shortlist::Survivor;
 use super::store::Store;
-use super::{Neighbor, keep_nearest};
 use crate::Error;
 use crate::batch::Batch;
 use crate::lanes::LaneDtw;

@@ -9,10 +9,11 @@ use tsrust_core::lanes::Float;
 use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job};
 
+use super::neighbor::{Neighbor, Request, forget_distances, keep_nearest};
 use super::query::{MOST_LEFT_UNSCREENED, SHORTEST_LEFT_UNSCREENED};
 use super::store::Store;
-use super::{Neighbor, Request, forget_distances, keep_nearest};
-use crate::{Error, dtw_matrix};
+use crate::Error;
+use crate::distances::dtw_matrix;
 
 /// Short series gain so little from pruning that twice as many can go without (benchmark `search`).
 const MOST_SHORT_TEMPLATES: usize = 2 * MOST_LEFT_UNSCREENED;

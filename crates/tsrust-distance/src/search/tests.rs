@@ -1,7 +1,7 @@
-use tsrust_core::{CollectionBuf, Rng};
+use tsrust_core::{Collection, CollectionBuf, Job, Rng};
 
 use super::*;
-use crate::{Band, dtw_matrix};
+use crate::{Band, Error, Warping, dtw_matrix};
 
 fn random_walks(rng: &mut Rng, n_cases: usize) -> CollectionBuf {
     let (n_channels, shortest, spread) = (1 + rng.below(3), 1 + rng.below(20), rng.below(2) * 9);

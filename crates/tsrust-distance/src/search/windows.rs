@@ -9,9 +9,11 @@ use std::ops::Range;
 
 use tsrust_core::{Collection, Job};
 
+use super::index::{Index, check_k, check_scratch};
+use super::neighbor::{Neighbor, forget_distances};
 use super::query::Query;
 use super::shortlist::Shortlist;
-use super::{BATCHES_PER_BLOCK, Index, Neighbor, Stages, check_k, check_scratch, forget_distances};
+use super::stages::{BATCHES_PER_BLOCK, Stages};
 use crate::{Band, Error, Warping};
 
 /// How much wider each search of the whole training set is than the last (benchmark `search`).

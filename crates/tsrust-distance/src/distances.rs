@@ -2,9 +2,9 @@
 
 use tsrust_core::{Collection, Job};
 
-use super::{LANES, Measure, fill};
 use crate::batch::Batch;
 use crate::lanes::LaneDtw;
+use crate::matrix::{LANES, Measure, fill};
 use crate::pair::PairDtw;
 use crate::{Diagonals, Error, Warping};
 
