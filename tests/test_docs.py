@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent.parent
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 MODULES = [found.name for found in pkgutil.walk_packages(tsrust.__path__, "tsrust.")]
-EXTRAS = {"distributed", "librosa", "matplotlib", "pandas", "polars", "pooch", "pyarrow"}
+EXTRAS = {"distributed", "librosa", "matplotlib", "pandas", "polars", "pooch", "pyarrow", "skops"}
 
 
 @pytest.fixture(autouse=True)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tsrust._distance.dtw import dtw_matrix as dtw_matrix
     from tsrust._distance.dtw import dtw_path as dtw_path
     from tsrust._estimator.model_file import load as load
+    from tsrust._estimator.model_file import load_metadata as load_metadata
     from tsrust._estimator.model_file import save as save
     from tsrust._forest.estimators import CIFClassifier as CIFClassifier
     from tsrust._forest.estimators import CIFRegressor as CIFRegressor

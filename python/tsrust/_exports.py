@@ -14,6 +14,7 @@ HOMES = {
     "dtw_matrix": "_distance.dtw",
     "dtw_path": "_distance.dtw",
     "load": "_estimator.model_file",
+    "load_metadata": "_estimator.model_file",
     "save": "_estimator.model_file",
     "CIFClassifier": "_forest.estimators",
     "CIFRegressor": "_forest.estimators",

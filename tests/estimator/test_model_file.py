@@ -11,12 +11,15 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import tsrust
 from catalog import ESTIMATORS, labelled_series, name_of, output_of
 from saved_models import CURRENT, FOLDER, MODELS, functions_of, queries_for
+from tsrust._estimator.model_values import Decoder, Encoder
+from tsrust._series.collection import Collection
 from tsrust.preprocessing import MapSeries, Resample
 
 X, Y = labelled_series(lengths=(15, 25))
@@ -102,14 +105,46 @@ def test_a_pipeline_is_saved_with_its_steps(path):
     loaded = tsrust.load(path, mapseries__function=np.abs)
     assert repr(loaded) == repr(model)
     assert_array_equal(output_of(loaded, X), output_of(model, X))
-    with pytest.raises(ValueError, match=r"decisiontreeclassifier.*pickle"):
+    with pytest.raises(ValueError, match=r"decisiontreeclassifier.*skops"):
         tsrust.save(make_pipeline(tsrust.Catch22(), DecisionTreeClassifier()).fit(X, Y), path)
+
+
+def test_a_search_is_saved_as_its_best_estimator(path):
+    pipeline = make_pipeline(Resample(9), tsrust.KNNClassifier())
+    search = GridSearchCV(pipeline, {"resample__n_timepoints": [1, 12]}, cv=2).fit(X, Y)
+    tsrust.save(search, path)
+    assert repr(tsrust.load(path)) == repr(search.best_estimator_)
+    assert_array_equal(output_of(tsrust.load(path), X), output_of(search, X))
+    with pytest.raises(ValueError, match="refit=True"):
+        tsrust.save(clone(search).set_params(refit=False).fit(X, Y), path)
+
+
+def test_metadata_comes_back_as_json_without_the_model(path):
+    model = make_pipeline(MapSeries(np.abs), tsrust.KNNClassifier()).fit(X, Y)
+    tsrust.save(model, path)
+    assert tsrust.load_metadata(path) is None
+    # "array" is also a tag of the format, and must not be read as one.
+    notes = {"array": 0, "wer": "Zoë", "n": np.int64(3), "scores": np.array([0.5, 1])}
+    tsrust.save(model, path, metadata=notes)
+    assert tsrust.load_metadata(path) == {"array": 0, "wer": "Zoë", "n": 3, "scores": [0.5, 1]}
+    for bad in [{"when": np.datetime64(0, "ns")}, [np.nan], {1, 2}]:
+        with pytest.raises(ValueError, match="metadata must be JSON"):
+            tsrust.save(model, path, metadata=bad)
+
+
+def test_the_names_of_kept_series_are_saved_and_checked():
+    series = Collection(np.zeros(6), np.array([0, 3]), 2, "list", ("ax", "ay"))
+    encoded = (encoder := Encoder()).encode(series, "series")
+    assert Decoder(encoder.arrays, {}).decode(encoded).channel_names == ("ax", "ay")
+    encoded["series"][-1] = {"tuple": ["ax", "ax"]}
+    with pytest.raises(ValueError, match="2 channels, but their names"):
+        Decoder(encoder.arrays, {}).decode(encoded)
 
 
 def test_what_cannot_be_saved_is_refused(path):
     with pytest.raises(NotFittedError):
         tsrust.KNNClassifier().save(path)
-    with pytest.raises(ValueError, match=r"base_estimator.*pickle"):
+    with pytest.raises(ValueError, match=r"base_estimator.*skops"):
         tsrust.TSFClassifier(DecisionTreeClassifier(), n_estimators=2).fit(X, Y).save(path)
     with pytest.raises(NotFittedError):
         tsrust.save(make_pipeline(Resample(), tsrust.KNNClassifier().fit(X, Y)), path)

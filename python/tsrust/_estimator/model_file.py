@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import ZipFile, ZipInfo
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from tsrust._estimator.model_values import FORMAT_VERSION, Decoder, Encoder
+from tsrust._estimator.model_values import FORMAT_VERSION, Decoder, Encoder, StatefulEstimator
 from tsrust._native import runtime
 from tsrust._runtime.memory import TooLargeError
 from tsrust._runtime.safe_write import replacing
@@ -22,15 +22,18 @@ from tsrust._runtime.safe_write import replacing
 _MANIFEST = "tsrust.json"
 
 
-def save(model: BaseEstimator, path: str | PathLike[str]) -> None:
+def save(model: BaseEstimator, path: str | PathLike[str], *, metadata: Any = None) -> None:
     """Write a fitted model to a file that `load` opens without running any code.
 
     Parameters
     ----------
     model : estimator
         A tsrust estimator, or a scikit-learn `Pipeline` of them. Only a pipeline's steps are kept.
+        A fitted search, such as `GridSearchCV`, is saved as its best estimator.
     path : str or path-like
         The file to write. An existing file is replaced only once the new one is complete.
+    metadata : dict or other JSON value, optional
+        Your own notes, for `load_metadata`. NumPy's numbers and arrays become plain ones.
 
     Examples
     --------
@@ -44,6 +47,7 @@ def save(model: BaseEstimator, path: str | PathLike[str]) -> None:
     if not isinstance(model, BaseEstimator):
         raise TypeError(f"model must be a fitted estimator or pipeline, not {model!r}.")
     check_is_fitted(model)
+    _check_steps_are_fitted(model)
     encoder = Encoder()
     encoded = encoder.encode(model, "")
     try:
@@ -59,6 +63,8 @@ def save(model: BaseEstimator, path: str | PathLike[str]) -> None:
         "functions": list(encoder.functions),
         "model": encoded,
     }
+    if metadata is not None:
+        manifest["metadata"] = _as_json(metadata)
     # A bare ZipInfo has a fixed date, so one model always gives the same bytes.
     with replacing(path) as file, ZipFile(file, "w") as archive:
         archive.writestr(ZipInfo(_MANIFEST), json.dumps(manifest, allow_nan=False))
@@ -96,12 +102,7 @@ def load(path: str | PathLike[str], **functions: Callable[..., Any]) -> Any:
     up
     """
     with open(path, "rb") as file:
-        with _reported_as_damage(path):
-            archive = ZipFile(file)
-            unpacked_size = sum(member.file_size for member in archive.infolist())
-            runtime.ensure_fits(unpacked_size, f"the model in {path}")
-            manifest = json.loads(archive.read(_MANIFEST))
-            version = int(manifest["format_version"])
+        archive, manifest, version = _open(file, path)
         if version > FORMAT_VERSION:
             raise ValueError(
                 f"{path} has format version {version}, from a newer tsrust; this one "
@@ -116,6 +117,63 @@ def load(path: str | PathLike[str], **functions: Callable[..., Any]) -> Any:
             if version < 1 or not isinstance(estimator, BaseEstimator):
                 raise ValueError("it holds no estimator of a known format")
     return estimator
+
+
+def load_metadata(path: str | PathLike[str]) -> Any:
+    """Read the notes that were saved with a model, without loading the model.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A file written by `save`.
+
+    Returns
+    -------
+    dict, other JSON value, or None
+        The `metadata` that `save` was given, as JSON holds it: tuples are lists, and keys are text.
+
+    Examples
+    --------
+    >>> import tsrust
+    >>> model = tsrust.KNNClassifier().fit([[0, 1, 2], [2, 1, 0]], ["up", "down"])
+    >>> tsrust.save(model, "model.tsrust", metadata={"sensor": "left wrist", "accuracy": 0.97})
+    >>> tsrust.load_metadata("model.tsrust")
+    {'sensor': 'left wrist', 'accuracy': 0.97}
+    """
+    with open(path, "rb") as file:
+        return _open(file, path)[1].get("metadata")
+
+
+def _check_steps_are_fitted(model: Any) -> None:
+    """Check what scikit-learn does not: it asks only a pipeline's last step."""
+    for _, step in getattr(model, "steps", []):
+        if isinstance(step, StatefulEstimator):
+            check_is_fitted(step)
+        _check_steps_are_fitted(step)
+
+
+def _as_json(metadata: Any) -> Any:
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.ndarray | np.generic) and value.dtype.kind not in "mM":
+            return value.tolist()
+        raise TypeError(f"it has {value!r}, a {type(value).__name__}")
+
+    try:
+        return json.loads(json.dumps(metadata, allow_nan=False, default=plain))
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"metadata must be JSON: dicts, lists, text, finite numbers, booleans or None; {error}."
+        ) from None
+
+
+def _open(file: BinaryIO, path: str | PathLike[str]) -> tuple[ZipFile, dict[str, Any], int]:
+    """Return a model file's archive, its manifest and its format version."""
+    with _reported_as_damage(path):
+        archive = ZipFile(file)
+        unpacked_size = sum(member.file_size for member in archive.infolist())
+        runtime.ensure_fits(unpacked_size, f"the model in {path}")
+        manifest = json.loads(archive.read(_MANIFEST))
+        return archive, manifest, int(manifest["format_version"])
 
 
 @contextmanager

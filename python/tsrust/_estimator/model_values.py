@@ -5,12 +5,12 @@ A JSON object is always a tag, ``{"tuple": [1, 2]}``, so no value of a user's ca
 
 import math
 from collections.abc import Callable, Mapping
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from tsrust import _exports
 from tsrust._native import runtime
@@ -73,7 +73,10 @@ class Encoder:
                 return {"dict": [self.encode(list(pair), name) for pair in value.items()]}
             case Collection():
                 parts = [value.values, value.offsets, value.n_channels, value.layout]
-                return {"series": self.encode(parts, name)}
+                names = [value.channel_names] if value.channel_names else []
+                return {"series": self.encode([*parts, *names], name)}
+            case timedelta():
+                return {"duration": [value.days, value.seconds, value.microseconds]}
             case np.random.RandomState():
                 return {"random_state": self.encode(value.get_state(legacy=False), name)}
             case np.random.Generator():
@@ -81,7 +84,12 @@ class Encoder:
             case StatefulEstimator() if _public_class(type(value).__name__) is type(value):
                 return {"estimator": self._estimator(value, prefix)}
             case BaseEstimator() if type(value) is _pipeline_class():
-                return {"pipeline": [self._step(key, step, prefix) for key, step in value.steps]}
+                steps = [[key, self.encode(step, prefix + key)] for key, step in value.steps]
+                return {"pipeline": steps}
+            case BaseEstimator() if hasattr(value, "best_estimator_"):
+                return self.encode(value.best_estimator_, name)
+            case BaseEstimator() if hasattr(value, "cv_results_"):
+                raise ValueError("This search has no best estimator. Fit it with refit=True.")
             case _ if hasattr(value, "__array__"):
                 return self._array(np.asarray(value), name)
             case _ if callable(value) and name:
@@ -89,13 +97,8 @@ class Encoder:
                 return {"function": name}
         raise ValueError(
             f"A model file cannot hold {name or 'this model'}, which is a {type(value).__name__}. "
-            "Use pickle, which works for every estimator."
+            "Save it with skops.io.dump, which needs no pickle."
         )
-
-    def _step(self, name: str, step: Any, prefix: str) -> list[Any]:
-        if isinstance(step, StatefulEstimator):
-            check_is_fitted(step)
-        return [name, self.encode(step, prefix + name)]
 
     def _array(self, array: NDArray[Any], name: str) -> dict[str, Any]:
         if array.dtype.hasobject:
@@ -150,6 +153,8 @@ class Decoder:
                 return np.fromiter(self.decode(items), dtype=object).reshape(shape)
             case {"series": list(parts)}:
                 return _checked_collection(*self.decode(parts))
+            case {"duration": [int(days), int(seconds), int(microseconds)]}:
+                return timedelta(days, seconds, microseconds)
             case {"random_state": state}:
                 return _generator(np.random.RandomState, self.decode(state))
             case {"generator": state}:
@@ -180,6 +185,8 @@ class Decoder:
             if type(value) is not _INPUT_ATTRIBUTES[name] or (type(value) is int and value < 1):
                 raise ValueError(f"{name} is {value!r}")
             setattr(estimator, name, value)
+        if hasattr(estimator, "channel_names_in_"):
+            _check_names(estimator.channel_names_in_.tolist(), estimator.n_channels_)
         if state is not None:
             estimator._restore(state)
         elif fields["input"]:
@@ -210,8 +217,19 @@ def _public_class(name: str) -> type[StatefulEstimator] | None:
     return kind if isinstance(kind, type) and issubclass(kind, StatefulEstimator) else None
 
 
-def _checked_collection(values: Any, offsets: Any, n_channels: int, layout: Any) -> Collection:
-    series = Collection(values, offsets.astype(np.intp, casting="same_kind"), n_channels, layout)
+def _check_names(names: Any, n_channels: int) -> None:
+    are_text = isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)
+    if not (are_text and len(names) == len(set(names)) == n_channels):
+        raise ValueError(f"it has {n_channels} channels, but their names are {names!r}")
+
+
+def _checked_collection(
+    values: Any, offsets: Any, n_channels: int, layout: Any, names: Any = None
+) -> Collection:
+    if names is not None:
+        _check_names(names, n_channels)
+    offsets = offsets.astype(np.intp, casting="same_kind")
+    series = Collection(values, offsets, n_channels, layout, names and tuple(names))
     if runtime.find_non_finite(series) or layout not in ("2d", "3d", "list"):
         raise ValueError("its series are not finite, or have no known layout")
     return series
