@@ -1,23 +1,18 @@
 //! Features on demand, for a block of series or for one.
 
-use fearless_simd::f64x8;
+use fearless_simd::{f64x2, f64x8};
 use tsrust_core::dispatch;
+use tsrust_core::lanes::LaneSet;
 
 use crate::rows::{Buffer, Rows};
+use crate::shape::{LANES, Lanes, Shape};
 use crate::shared::{Memory, Shared};
-use crate::vector::{LaneSet, Scalar, Vector};
 use crate::{Feature, families};
-
-/// The number of series in a block.
-pub const LANES: usize = 8;
 
 /// Longer series go one at a time, because a block of them falls out of the cache.
 pub(crate) const LONGEST_IN_BLOCKS: usize = 16_384;
 /// Fewer series of one length than this are faster one at a time (bench `all_features`).
 const FEWEST_IN_BLOCK: usize = 3;
-
-/// One value for each series of a block.
-pub type Lanes = [f64; LANES];
 
 /// The working memory and per-length tables of one thread. Keep it between blocks: once it has
 /// seen the lengths, nothing is allocated. Its caches are bounded.
@@ -110,7 +105,7 @@ macro_rules! with_shared {
     ($block:expr, $shared:ident => $body:expr) => {
         if $block.values.len() == $block.n_timepoints {
             dispatch!(simd => {
-                let $shared = &mut $block.shared::<Scalar<_>>(simd);
+                let $shared = &mut $block.shared::<f64x2<_>>(simd);
                 $body
             })
         } else {
@@ -126,7 +121,7 @@ impl<'a> Block<'a> {
     fn new(values: &'a [f64], n_timepoints: usize, n_live: usize, memory: &'a mut Memory) -> Self {
         assert!((1..=Extractor::LONGEST).contains(&n_timepoints) && (1..=LANES).contains(&n_live));
         memory.forget();
-        Self { values, n_timepoints, live: LaneSet(u8::MAX >> (LANES - n_live)), memory }
+        Self { values, n_timepoints, live: LaneSet((1 << n_live) - 1), memory }
     }
 
     /// One feature of each series, with [`Feature::mask`] where it is undefined. All are finite,
@@ -160,7 +155,7 @@ impl<'a> Block<'a> {
     }
 
     #[inline(always)]
-    fn shared<V: Vector>(&mut self, simd: V::Simd) -> Shared<'_, V> {
+    fn shared<V: Shape>(&mut self, simd: V::Simd) -> Shared<'_, V> {
         let raw = Rows::new(simd, V::as_rows(self.values));
         Shared { simd, raw, live: self.live, memory: self.memory }
     }

@@ -4,12 +4,13 @@
 //! an FFT, which keeps the worst case at O(n log n). The lag and the length alone decide which way
 //! a sum is made, so its bits do not depend on the other lanes or on earlier questions.
 
-use fearless_simd::{SimdBase, f64x8};
+use fearless_simd::{f64x8, prelude::*};
+use tsrust_core::kernel;
+use tsrust_core::lanes::LaneSet;
 
-use crate::LANES;
 use crate::fourier::Fourier;
 use crate::rows::{Buffer, Rows};
-use crate::vector::{LaneSet, Mask, Vector, kernel};
+use crate::shape::{LANES, Shape};
 
 /// Vectors of sums in flight in one pass over the series: 4 lags of a block, 32 of a lone series.
 const VECTORS_PER_PASS: usize = 4;
@@ -34,7 +35,7 @@ pub(crate) struct Lags {
 impl Lags {
     /// Starts on series that the caller writes to the result. Lags below `n_lags` may be read.
     #[inline(always)]
-    pub fn reset<V: Vector>(&mut self, n_points: usize, n_lags: usize) -> &mut [V::Row] {
+    pub fn reset<V: Shape>(&mut self, n_points: usize, n_lags: usize) -> &mut [V::Row] {
         (self.n_points, self.n_lags, self.n_summed) = (n_points, n_lags, 0);
         self.transformed = LaneSet::default();
         let per_pass = SUMS_PER_PASS / V::WIDTH;
@@ -47,7 +48,7 @@ impl Lags {
 
     /// Starts on `series` less its mean, with every lag.
     #[inline(always)]
-    pub fn reset_centred<V: Vector>(&mut self, series: Rows<'_, V>) {
+    pub fn reset_centred<V: Shape>(&mut self, series: Rows<'_, V>) {
         let mean = series.mean();
         for (row, value) in self.reset::<V>(series.len(), series.len()).iter_mut().zip(series) {
             *row = (value - mean).to_row();
@@ -55,7 +56,7 @@ impl Lags {
     }
 
     #[inline(always)]
-    pub fn series<V: Vector>(&self, simd: V::Simd) -> Rows<'_, V> {
+    pub fn series<V: Shape>(&self, simd: V::Simd) -> Rows<'_, V> {
         self.padded.rows(simd).before(self.n_points)
     }
 
@@ -66,7 +67,7 @@ impl Lags {
 
     /// The sums at `lag`. Only those of the `wanted` lanes are sure to be right.
     #[inline(always)]
-    pub fn at<V: Vector>(
+    pub fn at<V: Shape>(
         &mut self,
         simd: V::Simd,
         lag: usize,
@@ -74,7 +75,7 @@ impl Lags {
         fourier: &mut Fourier,
     ) -> V {
         if lag >= self.n_summed {
-            let missing = LaneSet(wanted.lanes().0 & !self.transformed.0);
+            let missing = LaneSet(V::lanes(wanted).0 & !self.transformed.0);
             if lag < self.n_direct() {
                 kernel!(simd, self.sum_up_to::<V>(simd, lag));
             } else if missing.0 != 0 {
@@ -90,10 +91,10 @@ impl Lags {
     }
 
     #[inline(always)]
-    fn sum_up_to<V: Vector>(&mut self, simd: V::Simd, lag: usize) {
+    fn sum_up_to<V: Shape>(&mut self, simd: V::Simd, lag: usize) {
         while self.n_summed <= lag {
             let first = self.n_summed * V::WIDTH;
-            let mut sums = [<f64x8<_> as SimdBase<_>>::splat(simd, 0.0); VECTORS_PER_PASS];
+            let mut sums = [f64x8::splat(simd, 0.0); VECTORS_PER_PASS];
             let mut later = &self.padded.values()[first..];
             for value in self.series::<V>(simd).before(self.n_points - self.n_summed) {
                 let window = later[..SUMS_PER_PASS].as_chunks().0;
@@ -111,7 +112,7 @@ impl Lags {
     }
 
     #[inline(always)]
-    fn transform<V: Vector>(&mut self, simd: V::Simd, lanes: LaneSet, fourier: &mut Fourier) {
+    fn transform<V: Shape>(&mut self, simd: V::Simd, lanes: LaneSet, fourier: &mut Fourier) {
         for lane in lanes {
             let sums = fourier.lag_sums(self.series::<V>(simd).lane(lane), self.n_lags);
             let rows = &mut V::as_rows_mut(self.sums.values_mut())[FIRST_DIRECT..];

@@ -27,11 +27,12 @@ mod logarithm;
 mod order;
 mod pairs;
 mod rows;
+mod shape;
 mod shared;
 mod transform;
-mod vector;
 
 pub use error::Error;
-pub use extractor::{Block, Extractor, LANES, Lanes};
+pub use extractor::{Block, Extractor};
 pub use feature::Feature;
+pub use shape::{LANES, Lanes};
 pub use transform::Transform;

@@ -2,9 +2,10 @@
 //!
 //! Both are exact, so the choice between them changes no result.
 
-use crate::LANES;
+use tsrust_core::lanes::LaneSet;
+
 use crate::rows::{Buffer, Rows};
-use crate::vector::{LaneSet, Vector, index};
+use crate::shape::{LANES, Shape, index};
 
 /// Above this length the network's n log² n loses to selection (bench `all_features`).
 const LONGEST_FOR_NETWORK: usize = 1024;
@@ -20,7 +21,7 @@ pub(crate) struct Order {
 impl Order {
     /// Takes a copy of `series`. Only `lanes` may be read later.
     #[inline(always)]
-    pub fn reset<V: Vector>(&mut self, series: Rows<'_, V>, lanes: LaneSet) {
+    pub fn reset<V: Shape>(&mut self, series: Rows<'_, V>, lanes: LaneSet) {
         self.n_rows = series.len();
         if self.uses_network::<V>() {
             self.sorted.reset::<V>(series.len() + 1);
@@ -36,13 +37,13 @@ impl Order {
     }
 
     #[inline(always)]
-    fn uses_network<V: Vector>(&self) -> bool {
+    fn uses_network<V: Shape>(&self) -> bool {
         V::WIDTH > 1 && self.n_rows <= LONGEST_FOR_NETWORK
     }
 
     /// The values of one rank, counted from 0.
     #[inline(always)]
-    pub fn ranked<V: Vector>(&mut self, simd: V::Simd, rank: usize, lanes: LaneSet) -> V {
+    pub fn ranked<V: Shape>(&mut self, simd: V::Simd, rank: usize, lanes: LaneSet) -> V {
         if self.uses_network::<V>() {
             self.sorted.rows(simd).at(rank)
         } else {
@@ -51,7 +52,7 @@ impl Order {
     }
 
     #[inline(always)]
-    fn ranked_by_lane<V: Vector>(&mut self, ranks: V, lanes: LaneSet) -> V {
+    fn ranked_by_lane<V: Shape>(&mut self, ranks: V, lanes: LaneSet) -> V {
         let mut values = ranks.to_lanes();
         for lane in lanes {
             let rank = index(values[lane]);
@@ -61,13 +62,13 @@ impl Order {
                 self.selections[lane].ranked(rank)
             };
         }
-        V::from_lanes(ranks.simd(), &values)
+        V::from_lanes(ranks.token(), &values)
     }
 
     /// The two values around the quantile `p` of series with these `lengths`, and how far it lies
     /// from the first to the second.
     #[inline(always)]
-    pub fn around_quantile<V: Vector>(&mut self, p: f64, lengths: V, lanes: LaneSet) -> [V; 3] {
+    pub fn around_quantile<V: Shape>(&mut self, p: f64, lengths: V, lanes: LaneSet) -> [V; 3] {
         let last = lengths - 1.0;
         let position = (lengths * p - 0.5).max(0.0).min(last);
         let rank = position.floor();
@@ -77,7 +78,7 @@ impl Order {
 
     /// Hazen's quantile, which catch22 uses.
     #[inline(always)]
-    pub fn quantile<V: Vector>(&mut self, p: f64, lengths: V, lanes: LaneSet) -> V {
+    pub fn quantile<V: Shape>(&mut self, p: f64, lengths: V, lanes: LaneSet) -> V {
         let [below, above, fraction] = self.around_quantile(p, lengths, lanes);
         below + (above - below) * fraction
     }
@@ -86,7 +87,7 @@ impl Order {
 /// Batcher's bitonic sort, two layers to a pass. Every comparator points upwards, so the last
 /// row, which must be infinite, can stand for all the rows that would fill a power of two.
 #[inline(always)]
-fn sort<V: Vector>(simd: V::Simd, rows: &mut [V::Row]) {
+fn sort<V: Shape>(simd: V::Simd, rows: &mut [V::Row]) {
     const SORT_FOUR: [[usize; 2]; 5] = [[0, 1], [2, 3], [0, 2], [1, 3], [1, 2]];
     const FOLD_AND_HALVE: [[usize; 2]; 4] = [[0, 3], [1, 2], [0, 1], [2, 3]];
     const HALVE_TWICE: [[usize; 2]; 4] = [[0, 2], [1, 3], [0, 1], [2, 3]];
@@ -123,7 +124,7 @@ fn sort<V: Vector>(simd: V::Simd, rows: &mut [V::Row]) {
 
 /// Applies comparators to four rows, in registers.
 #[inline(always)]
-fn exchange<V: Vector>(
+fn exchange<V: Shape>(
     simd: V::Simd,
     rows: &mut [V::Row],
     mut places: [usize; 4],

@@ -4,7 +4,7 @@
 //! vector operations for each symbol and no scattered stores.
 
 use crate::rows::Rows;
-use crate::vector::Vector;
+use crate::shape::Shape;
 
 const FIELD: f64 = 1024.0;
 
@@ -13,7 +13,7 @@ const FIELD: f64 = 1024.0;
 /// A value's symbol is the last `s` for which it exceeds `floors[s]`; `floors[0]` is not read.
 /// Infinity is padding, and no symbol. `N` is at most 5.
 #[inline(always)]
-pub(crate) fn pair_table<V: Vector, const N: usize>(
+pub(crate) fn pair_table<V: Shape, const N: usize>(
     series: Rows<'_, V>,
     floors: [V; N],
     lag: usize,
@@ -29,12 +29,12 @@ pub(crate) fn pair_table<V: Vector, const N: usize>(
             let (mut code, mut field) = (series.splat(1.0), 1.0);
             for &floor in &floors[1..] {
                 field *= FIELD;
-                code = code.max(series.splat(field).only(first.gt(floor)));
+                code = code.max(series.splat(field).only(first.simd_gt(floor)));
             }
-            code = code.only(second.lt(f64::INFINITY));
+            code = code.only(second.simd_lt(f64::INFINITY));
             at_least[0] += code;
             for b in 1..N {
-                at_least[b] += code.only(second.gt(floors[b]));
+                at_least[b] += code.only(second.simd_gt(floors[b]));
             }
         }
         for (b, column) in table.iter_mut().enumerate() {

@@ -1,18 +1,18 @@
 //! Time-major storage: row `t` holds point `t` of every series.
 
-use fearless_simd::{Simd, f64x8};
+use fearless_simd::{f64x8, prelude::*};
+use tsrust_core::moments::Sample;
 
-use crate::LANES;
-use crate::vector::Vector;
+use crate::shape::{LANES, Shape};
 
 /// Borrowed rows, read as vectors. Iterating takes them off the front.
 #[derive(Clone, Copy)]
-pub(crate) struct Rows<'a, V: Vector> {
+pub(crate) struct Rows<'a, V: Shape> {
     pub simd: V::Simd,
     rows: &'a [V::Row],
 }
 
-impl<'a, V: Vector> Rows<'a, V> {
+impl<'a, V: Shape> Rows<'a, V> {
     #[inline(always)]
     pub fn new(simd: V::Simd, rows: &'a [V::Row]) -> Self {
         Self { simd, rows }
@@ -59,11 +59,7 @@ impl<'a, V: Vector> Rows<'a, V> {
     /// The mean of each series, summed from left to right.
     #[inline(always)]
     pub fn mean(self) -> V {
-        let mut sum = self.splat(0.0);
-        for value in self {
-            sum += value;
-        }
-        sum / self.len() as f64
+        self.total(|value| value) / self.len() as f64
     }
 
     /// The least and the greatest value of each series.
@@ -77,7 +73,23 @@ impl<'a, V: Vector> Rows<'a, V> {
     }
 }
 
-impl<V: Vector> Iterator for Rows<'_, V> {
+impl<V: Shape> Sample<V> for Rows<'_, V> {
+    #[inline(always)]
+    fn size(self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn total(self, term: impl Fn(V) -> V) -> V {
+        let mut sum = self.splat(0.0);
+        for value in self {
+            sum += term(value);
+        }
+        sum
+    }
+}
+
+impl<V: Shape> Iterator for Rows<'_, V> {
     type Item = V;
 
     #[inline(always)]
@@ -88,7 +100,7 @@ impl<V: Vector> Iterator for Rows<'_, V> {
     }
 }
 
-impl<V: Vector> DoubleEndedIterator for Rows<'_, V> {
+impl<V: Shape> DoubleEndedIterator for Rows<'_, V> {
     #[inline(always)]
     fn next_back(&mut self) -> Option<V> {
         let (last, rest) = self.rows.split_last()?;
@@ -108,7 +120,7 @@ pub(crate) struct Buffer {
 impl Buffer {
     /// Makes room for `n_rows` rows, whose values are arbitrary.
     #[inline(always)]
-    pub fn reset<V: Vector>(&mut self, n_rows: usize) -> &mut [V::Row] {
+    pub fn reset<V: Shape>(&mut self, n_rows: usize) -> &mut [V::Row] {
         self.len = n_rows * V::WIDTH;
         if self.start + self.len > self.storage.len() {
             self.grow();
@@ -118,7 +130,7 @@ impl Buffer {
 
     /// Keeps the first `n_rows` rows.
     #[inline(always)]
-    pub fn truncate<V: Vector>(&mut self, n_rows: usize) {
+    pub fn truncate<V: Shape>(&mut self, n_rows: usize) {
         self.len = self.len.min(n_rows * V::WIDTH);
     }
 
@@ -135,8 +147,7 @@ impl Buffer {
         }
         let rows = self.reset::<f64x8<S>>(n_rows);
         for t in 0..n_rows {
-            rows[t] =
-                *<f64x8<S> as fearless_simd::SimdBase<S>>::from_fn(simd, |lane| series[lane][t]);
+            rows[t] = *f64x8::from_fn(simd, |lane| series[lane][t]);
         }
         Rows::new(simd, rows)
     }
@@ -148,7 +159,7 @@ impl Buffer {
     }
 
     #[inline(always)]
-    pub fn rows<V: Vector>(&self, simd: V::Simd) -> Rows<'_, V> {
+    pub fn rows<V: Shape>(&self, simd: V::Simd) -> Rows<'_, V> {
         Rows::new(simd, V::as_rows(self.values()))
     }
 

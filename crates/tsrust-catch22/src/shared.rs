@@ -1,15 +1,18 @@
 //! The intermediates that features share, each computed when it is first needed.
 
+use fearless_simd::prelude::*;
+use tsrust_core::kernel;
+use tsrust_core::lanes::LaneSet;
+use tsrust_core::moments::Moments;
 use tsrust_core::signal::power_of_two_near;
 
-use crate::Lanes;
 use crate::families::Workspaces;
 use crate::fourier::Fourier;
 use crate::lags::Lags;
 use crate::order::Order;
 use crate::pairs::pair_table;
 use crate::rows::{Buffer, Rows};
-use crate::vector::{LaneSet, Mask, Vector, kernel};
+use crate::shape::{Lanes, Shape};
 
 /// What is kept from one feature to the next.
 #[derive(Clone, Copy)]
@@ -29,7 +32,7 @@ pub(crate) enum Intermediate {
 pub(crate) struct Memory {
     prepared: u8,
     extremes: [Lanes; 2],
-    moments: Moments,
+    moments: ScaledMoments,
     tercile_pairs: [[Lanes; 3]; 3],
     pub z: Buffer,
     /// Of the z-scores, centred once more.
@@ -53,7 +56,7 @@ impl Memory {
 /// The mean and standard deviation in a `unit` near the largest value, so that no square leaves
 /// the range of a float. The unit is a power of two, and so changes no rounding.
 #[derive(Default)]
-struct Moments {
+struct ScaledMoments {
     unit: Lanes,
     mean: Lanes,
     deviation: Lanes,
@@ -62,14 +65,14 @@ struct Moments {
 }
 
 /// Loaded series and their intermediates.
-pub(crate) struct Shared<'a, V: Vector> {
+pub(crate) struct Shared<'a, V: Shape> {
     pub simd: V::Simd,
     pub raw: Rows<'a, V>,
     pub live: LaneSet,
     pub memory: &'a mut Memory,
 }
 
-impl<V: Vector> Shared<'_, V> {
+impl<V: Shape> Shared<'_, V> {
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.raw.len()
@@ -118,7 +121,7 @@ impl<V: Vector> Shared<'_, V> {
     #[inline(always)]
     pub fn mean_and_deviation(&mut self) -> (V, V) {
         self.prepare_moments();
-        let Moments { unit, mean, deviation, .. } = &self.memory.moments;
+        let ScaledMoments { unit, mean, deviation, .. } = &self.memory.moments;
         (self.load(mean) * self.load(unit), self.load(deviation) * self.load(unit))
     }
 
@@ -134,21 +137,15 @@ impl<V: Vector> Shared<'_, V> {
         let (low, high) = self.extremes();
         let unit = low.abs().max(high.abs()).map(power_of_two_near);
         let per_unit = self.splat(1.0) / unit;
-        let (mut sum, mut squares) = (self.splat(0.0), self.splat(0.0));
-        for value in self.raw {
-            sum += value * per_unit;
-        }
         // The sum of equal values need not be an exact multiple of them.
-        let mean = (sum / self.len() as f64).when(low.lt(high), low * per_unit);
-        for value in self.raw {
-            squares += (value * per_unit - mean).square();
-        }
-        let deviation = (squares / (self.len() - 1) as f64).sqrt();
-        self.memory.moments = Moments {
+        let origin = (low * per_unit).only(low.simd_ge(high));
+        let Moments { offset, variance } = Moments::of(self.raw, per_unit, origin, 1);
+        let (mean, deviation) = (origin + offset, variance.sqrt());
+        self.memory.moments = ScaledMoments {
             unit: unit.to_lanes(),
             mean: mean.to_lanes(),
             deviation: deviation.to_lanes(),
-            varying: LaneSet(deviation.gt(0.0).lanes().0 & self.live.0),
+            varying: LaneSet(V::lanes(deviation.simd_gt(0.0)).0 & self.live.0),
         };
     }
 
@@ -168,7 +165,7 @@ impl<V: Vector> Shared<'_, V> {
 
     #[inline(always)]
     fn scaler(&self) -> Scaler<V> {
-        let Moments { unit, mean, deviation, .. } = &self.memory.moments;
+        let ScaledMoments { unit, mean, deviation, .. } = &self.memory.moments;
         Scaler {
             per_unit: self.splat(1.0) / self.load(unit),
             mean: self.load(mean),
@@ -213,9 +210,9 @@ impl<V: Vector> Shared<'_, V> {
         let (mut first, mut pending) = (self.splat(cap as f64), self.varying());
         for lag in 1..cap {
             self.prepare_lags();
-            let found = pending & self.lag_sum(lag, pending).lt(limit);
+            let found = pending & self.lag_sum(lag, pending).simd_lt(limit);
             (first, pending) = (first.unless(found, lag as f64), pending & !found);
-            if !pending.any() {
+            if !pending.any_true() {
                 break;
             }
         }
@@ -259,14 +256,14 @@ impl<V: Vector> Shared<'_, V> {
 }
 
 #[derive(Clone, Copy)]
-struct Scaler<V: Vector> {
+struct Scaler<V: Shape> {
     per_unit: V,
     mean: V,
     deviation: V,
     varying: V::Mask,
 }
 
-impl<V: Vector> Scaler<V> {
+impl<V: Shape> Scaler<V> {
     #[inline(always)]
     fn z_score(self, value: V) -> V {
         ((value * self.per_unit - self.mean) / self.deviation).only(self.varying)

@@ -2,15 +2,18 @@
 
 use std::f64::consts::E;
 
+use fearless_simd::prelude::*;
+use tsrust_core::kernel;
+
 use crate::fourier::Fourier;
 use crate::lags::Lags;
 use crate::rows::Rows;
+use crate::shape::Shape;
 use crate::shared::Shared;
-use crate::vector::{Mask, Vector, kernel};
 
 /// `acf_timescale`: where the autocorrelation falls through 1/e.
 #[inline(always)]
-pub(super) fn timescale<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn timescale<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     shared.prepare_lags();
     let (simd, varying) = (shared.simd, shared.varying());
     crossing(simd, &mut shared.memory.lags, E.recip(), varying, &mut shared.memory.fourier)
@@ -18,7 +21,7 @@ pub(super) fn timescale<V: Vector>(shared: &mut Shared<'_, V>) -> V {
 
 /// `whiten_timescale`: the first zero crossing of the steps over that of the series.
 #[inline(always)]
-pub(super) fn whiten_timescale<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn whiten_timescale<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     shared.prepare_lags();
     let (simd, varying, memory) = (shared.simd, shared.varying(), &mut *shared.memory);
     let z = memory.z.rows::<V>(simd);
@@ -28,7 +31,7 @@ pub(super) fn whiten_timescale<V: Vector>(shared: &mut Shared<'_, V>) -> V {
     }
     let steps = memory.spare.rows::<V>(simd);
     let (least, greatest) = steps.extremes();
-    let uneven = varying & least.lt(greatest);
+    let uneven = varying & least.simd_lt(greatest);
     memory.spare_lags.reset_centred(steps);
     let whitened: V = crossing(simd, &mut memory.spare_lags, 0.0, uneven, &mut memory.fourier);
     let original: V = crossing(simd, &mut memory.lags, 0.0, uneven, &mut memory.fourier);
@@ -37,7 +40,7 @@ pub(super) fn whiten_timescale<V: Vector>(shared: &mut Shared<'_, V>) -> V {
 
 /// The interpolated lag at which the autocorrelation first falls below `level`.
 #[inline(always)]
-fn crossing<V: Vector>(
+fn crossing<V: Shape>(
     simd: V::Simd,
     lags: &mut Lags,
     level: f64,
@@ -49,11 +52,11 @@ fn crossing<V: Vector>(
     let (mut above, mut below) = (previous, limit);
     let mut whole = V::splat(simd, lags.n_lags() as f64 - 2.0);
     for lag in 1..lags.n_lags() {
-        if !pending.any() {
+        if !pending.any_true() {
             break;
         }
         let sum: V = lags.at(simd, lag, pending, fourier);
-        let found = pending & sum.lt(limit);
+        let found = pending & sum.simd_lt(limit);
         (above, below) = (above.unless(found, previous), below.unless(found, sum));
         whole = whole.unless(found, (lag - 1) as f64);
         (previous, pending) = (sum, pending & !found);
@@ -63,7 +66,7 @@ fn crossing<V: Vector>(
 
 /// `acf_first_min`: the first lag whose autocorrelation is below both its neighbours'.
 #[inline(always)]
-pub(super) fn first_minimum<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn first_minimum<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     let n = shared.len();
     if n < 3 {
         return shared.splat(f64::NAN);
@@ -79,14 +82,14 @@ pub(super) fn first_minimum<V: Vector>(shared: &mut Shared<'_, V>) -> V {
 }
 
 /// Looks for the first value that is strictly below both its neighbours.
-struct FirstMinimum<V: Vector> {
+struct FirstMinimum<V: Shape> {
     lag: V,
     pending: V::Mask,
     previous: V,
     fell: V::Mask,
 }
 
-impl<V: Vector> FirstMinimum<V> {
+impl<V: Shape> FirstMinimum<V> {
     #[inline(always)]
     fn new(shared: &Shared<'_, V>, otherwise: usize) -> Self {
         let (pending, previous) = (shared.varying(), shared.splat(f64::NEG_INFINITY));
@@ -96,11 +99,11 @@ impl<V: Vector> FirstMinimum<V> {
     /// Takes the next value, and tells whether every lane has its answer.
     #[inline(always)]
     fn push(&mut self, lag: usize, value: V) -> bool {
-        let found = self.pending & self.fell & self.previous.lt(value);
+        let found = self.pending & self.fell & self.previous.simd_lt(value);
         (self.lag, self.pending) =
             (self.lag.unless(found, lag as f64 - 1.0), self.pending & !found);
-        (self.fell, self.previous) = (value.lt(self.previous), value);
-        !self.pending.any()
+        (self.fell, self.previous) = (value.simd_lt(self.previous), value);
+        !self.pending.any_true()
     }
 }
 
@@ -111,7 +114,7 @@ const FAINT_PART: f64 = 1e-4;
 /// `ami_timescale`: the first minimum of -½ log(1 - ρ²), where ρ correlates the series less its
 /// last points with the series less its first. That rises with ρ², so no logarithm is taken.
 #[inline(always)]
-pub(super) fn ami_timescale<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn ami_timescale<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     let (simd, n) = (shared.simd, shared.len());
     let last_lag = n.div_ceil(2).min(40);
     let mut search = FirstMinimum::new(shared, last_lag);
@@ -132,8 +135,8 @@ pub(super) fn ami_timescale<V: Vector>(shared: &mut Shared<'_, V>) -> V {
         }
         let covariance = products - sums[0] * sums[1] * per_point;
         let mut explained = covariance.square() / (spreads[0] * spreads[1]);
-        let faint = search.pending & spreads[0].min(spreads[1]).lt(total * FAINT_PART);
-        if faint.any() {
+        let faint = search.pending & spreads[0].min(spreads[1]).simd_lt(total * FAINT_PART);
+        if faint.any_true() {
             let z = shared.z();
             let exact = kernel!(simd, squared_correlation(z.before(n - lag), z.after(lag)));
             explained = explained.unless(faint, exact);
@@ -147,12 +150,12 @@ pub(super) fn ami_timescale<V: Vector>(shared: &mut Shared<'_, V>) -> V {
 
 /// Pearson's correlation, squared; 1 where it is undefined.
 #[inline(always)]
-fn squared_correlation<V: Vector>(x: Rows<'_, V>, y: Rows<'_, V>) -> V {
+fn squared_correlation<V: Shape>(x: Rows<'_, V>, y: Rows<'_, V>) -> V {
     let (mean_x, mean_y) = (x.mean(), y.mean());
     let [mut xx, mut xy, mut yy] = [x.splat(0.0); 3];
     for (x, y) in x.zip(y) {
         let (x, y) = (x - mean_x, y - mean_y);
         (xx, xy, yy) = (xx + x * x, xy + x * y, yy + y * y);
     }
-    (xy.square() / (xx * yy)).when((xx * yy).gt(0.0), 1.0)
+    (xy.square() / (xx * yy)).when((xx * yy).simd_gt(0.0), 1.0)
 }

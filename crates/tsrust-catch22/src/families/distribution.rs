@@ -1,7 +1,7 @@
 //! Histograms of the z-scores, and their modes.
 
+use crate::shape::Shape;
 use crate::shared::Shared;
-use crate::vector::Vector;
 
 /// Edges are lowered by this share of a bin, so that rounding cannot decide the bin of data that
 /// lie on a grid. The last edge is raised by as much.
@@ -9,7 +9,7 @@ pub(super) const EDGE_SHIFT: f64 = 1e-6;
 
 /// The lower edges of `BINS` equal bins over the z-scores, and the upper edge of the last.
 #[inline(always)]
-pub(super) fn edges<V: Vector, const BINS: usize>(shared: &Shared<'_, V>) -> ([V; BINS], V) {
+pub(super) fn edges<V: Shape, const BINS: usize>(shared: &Shared<'_, V>) -> ([V; BINS], V) {
     let (low, high) = shared.z_extremes();
     let width = (high - low) / BINS as f64;
     let mut edges = [low; BINS];
@@ -21,20 +21,20 @@ pub(super) fn edges<V: Vector, const BINS: usize>(shared: &Shared<'_, V>) -> ([V
 
 /// `mode_5` and `mode_10`: the mean of the centres of the fullest bins.
 #[inline(always)]
-pub(super) fn mode<V: Vector, const BINS: usize>(shared: &Shared<'_, V>) -> V {
+pub(super) fn mode<V: Shape, const BINS: usize>(shared: &Shared<'_, V>) -> V {
     let (edges, top) = edges::<V, BINS>(shared);
     let zero = shared.splat(0.0);
     let mut below = [zero; BINS];
     for value in shared.z() {
         for bin in 1..BINS {
-            below[bin] = below[bin].count(value.lt(edges[bin]));
+            below[bin] = below[bin].count(value.simd_lt(edges[bin]));
         }
     }
     let (mut fullest, mut centres, mut n_fullest) = (zero, zero, zero);
     let (mut upper_edge, mut below_upper) = (top, shared.splat(shared.len() as f64));
     for bin in (0..BINS).rev() {
         let count = below_upper - below[bin];
-        let (record, level) = (count.gt(fullest), count.ge(fullest));
+        let (record, level) = (count.simd_gt(fullest), count.simd_ge(fullest));
         centres = centres.only(!record) + ((edges[bin] + upper_edge) * 0.5).only(level);
         n_fullest = n_fullest.only(!record).count(level);
         (fullest, upper_edge, below_upper) = (fullest.max(count), edges[bin], below[bin]);

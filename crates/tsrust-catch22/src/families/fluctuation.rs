@@ -5,12 +5,11 @@
 
 use fearless_simd::f64x8;
 
-use crate::LANES;
 use crate::cache::LengthCache;
 use crate::logarithm::ln;
 use crate::rows::{Buffer, Rows};
+use crate::shape::{LANES, Shape};
 use crate::shared::Shared;
-use crate::vector::Vector;
 
 const MOST_SCALES: usize = 50;
 const FEWEST_SCALES: usize = 16;
@@ -27,18 +26,18 @@ pub(super) struct Scale {
 
 /// `rs_range`: the spread of a window is the range of its residuals.
 #[inline(always)]
-pub(super) fn rescaled_range<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn rescaled_range<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     change_of_scaling::<V, true>(shared)
 }
 
 /// `dfa`: the spread is the root mean square of the residuals, and every other point is dropped.
 #[inline(always)]
-pub(super) fn detrended<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn detrended<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     change_of_scaling::<V, false>(shared)
 }
 
 #[inline(always)]
-fn change_of_scaling<V: Vector, const RANGES: bool>(shared: &mut Shared<'_, V>) -> V {
+fn change_of_scaling<V: Shape, const RANGES: bool>(shared: &mut Shared<'_, V>) -> V {
     let (simd, zero, stride) = (shared.simd, shared.splat(0.0), if RANGES { 1 } else { 2 });
     let (length, memory) = (shared.len().div_ceil(stride), &mut *shared.memory);
     let scales = memory.workspaces.scales.get(length / 2, scales_up_to);
@@ -77,7 +76,7 @@ fn scales_up_to(largest: usize) -> Vec<Scale> {
 
 /// The mean, over the walk's whole windows of `size` points, of their squared spread.
 #[inline(always)]
-fn mean_square_spread<V: Vector, const RANGES: bool>(
+fn mean_square_spread<V: Shape, const RANGES: bool>(
     walk: Rows<'_, V>,
     size: usize,
     spare: &mut Buffer,
@@ -124,7 +123,7 @@ impl Window {
     /// Points are taken in pairs that mirror each other about the centre, which halves the
     /// multiplications and the chains of additions.
     #[inline(always)]
-    fn square_spread<V: Vector, const RANGES: bool>(&self, points: Rows<'_, V>) -> V {
+    fn square_spread<V: Shape, const RANGES: bool>(&self, points: Rows<'_, V>) -> V {
         let (zero, half, is_odd) = (points.splat(0.0), points.len() / 2, points.len() % 2 == 1);
         let (early, late) = (points.before(half), points.after(points.len() - half));
         let middle = points.at(half);
@@ -155,8 +154,8 @@ impl Window {
 
 /// The share of the scales up to the point at which two lines, on logarithmic axes, fit best.
 #[inline(always)]
-fn best_break<V: Vector>(scales: &[Scale], spreads: &mut [V]) -> V {
-    let (simd, n_scales) = (spreads[0].simd(), scales.len());
+fn best_break<V: Shape>(scales: &[Scale], spreads: &mut [V]) -> V {
+    let (simd, n_scales) = (spreads[0].token(), scales.len());
     let fewest = ((n_scales + 2) / 4).max(8);
     let vanishes = spreads
         .iter()
@@ -165,7 +164,7 @@ fn best_break<V: Vector>(scales: &[Scale], spreads: &mut [V]) -> V {
             #[inline(always)]
             |least, &spread| least.min(spread),
         )
-        .lt(f64::MIN_POSITIVE);
+        .simd_lt(f64::MIN_POSITIVE);
     for spread in spreads.iter_mut() {
         *spread = ln(*spread);
     }
@@ -190,7 +189,7 @@ fn best_break<V: Vector>(scales: &[Scale], spreads: &mut [V]) -> V {
     }
     let (good_enough, mut best) = (least.max(0.0) * (1.0 + 1e-9), V::splat(simd, fewest as f64));
     for i in breaks.rev() {
-        best = best.unless(costs[i].le(good_enough) & !vanishes, (i + 1) as f64);
+        best = best.unless(costs[i].simd_le(good_enough) & !vanishes, (i + 1) as f64);
     }
     best / n_scales as f64
 }
@@ -206,10 +205,10 @@ struct LineFit<V> {
     yy: V,
 }
 
-impl<V: Vector> LineFit<V> {
+impl<V: Shape> LineFit<V> {
     #[inline(always)]
     fn new(origin: (f64, V)) -> Self {
-        let zero = V::splat(origin.1.simd(), 0.0);
+        let zero = V::splat(origin.1.token(), 0.0);
         Self { origin, count: 0.0, x: 0.0, xx: 0.0, y: zero, xy: zero, yy: zero }
     }
 

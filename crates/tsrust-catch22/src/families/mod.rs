@@ -14,10 +14,13 @@ mod steps;
 mod symbols;
 mod transitions;
 
+use fearless_simd::prelude::*;
+use tsrust_core::kernel;
+
 use crate::Feature;
 use crate::rows::Buffer;
+use crate::shape::Shape;
 use crate::shared::Shared;
-use crate::vector::{Mask, Vector, kernel};
 
 /// The memory and tables that belong to one family.
 #[derive(Default)]
@@ -32,13 +35,13 @@ pub(crate) struct Workspaces {
 }
 
 #[inline(always)]
-pub(crate) fn compute<V: Vector>(shared: &mut Shared<'_, V>, feature: Feature) -> V {
+pub(crate) fn compute<V: Shape>(shared: &mut Shared<'_, V>, feature: Feature) -> V {
     // Each arm is compiled apart, which keeps the build short and the stack frames small.
     macro_rules! on_z_scores {
         ($body:expr) => {{
             shared.prepare_z();
             let (undefined, varying) = (shared.splat(f64::NAN), shared.varying());
-            if varying.any() {
+            if varying.any_true() {
                 kernel!(shared.simd, $body).when(varying, undefined)
             } else {
                 undefined

@@ -7,12 +7,12 @@
 
 use std::hint::select_unpredictable;
 
-use fearless_simd::{SimdBase, SimdMask, i32x8};
+use fearless_simd::{i32x8, prelude::*};
+use tsrust_core::kernel;
 
-use crate::LANES;
 use crate::rows::Rows;
+use crate::shape::{LANES, Shape, index};
 use crate::shared::{Intermediate, Shared};
-use crate::vector::{Mask, Vector, index, kernel};
 
 const STEP: f64 = 0.01;
 
@@ -44,9 +44,9 @@ struct Point {
 
 /// `outlier_timing_pos` and `outlier_timing_neg`.
 #[inline(always)]
-pub(super) fn timing<V: Vector, const POSITIVE: bool>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn timing<V: Shape, const POSITIVE: bool>(shared: &mut Shared<'_, V>) -> V {
     let (simd, n, (low, high)) = (shared.simd, shared.len(), shared.z_extremes());
-    let wanted = shared.varying() & if POSITIVE { high.ge(STEP) } else { low.le(-STEP) };
+    let wanted = shared.varying() & if POSITIVE { high.simd_ge(STEP) } else { low.simd_le(-STEP) };
     if shared.lacks(Intermediate::Levels) {
         let memory = &mut *shared.memory;
         kernel!(simd, memory.workspaces.outliers.sort(memory.z.rows(simd), low, high));
@@ -56,7 +56,7 @@ pub(super) fn timing<V: Vector, const POSITIVE: bool>(shared: &mut Shared<'_, V>
     workspace.counts.clear();
     workspace.counts.resize((2 * n + 1) * V::WIDTH, 0);
     let mut totals = [0; LANES];
-    for lane in wanted.lanes() {
+    for lane in V::lanes(wanted) {
         totals[lane] = workspace.vote::<V, POSITIVE>(lane, n_members[lane] as usize, medians[lane]);
     }
     // The sum of the two middle doubled positions, by counting the positions before each.
@@ -79,21 +79,21 @@ fn is_member<const POSITIVE: bool>(grade: u32, zero: u32) -> bool {
 
 /// How many of the thresholds 0, `STEP`, 2 `STEP`, ... are at most `size`.
 #[inline(always)]
-fn thresholds_reached<V: Vector>(size: V) -> V {
+fn thresholds_reached<V: Shape>(size: V) -> V {
     let nearest = (size * STEP.recip() + 0.5).floor();
-    nearest.count(size.ge(nearest * STEP))
+    nearest.count(size.simd_ge(nearest * STEP))
 }
 
 impl Workspace {
     #[inline(always)]
-    fn sort<V: Vector>(&mut self, z: Rows<'_, V>, low: V, high: V) {
-        let zero = thresholds_reached(low.abs()).greatest();
+    fn sort<V: Shape>(&mut self, z: Rows<'_, V>, low: V, high: V) {
+        let zero = thresholds_reached(low.abs()).reduce_max();
         self.zero = zero as u32;
         self.grades.resize(z.len() * V::WIDTH, 0);
         self.sorted.resize(z.len() * V::WIDTH, Point::default());
         for (row, z) in self.grades.chunks_exact_mut(V::WIDTH).zip(z) {
             let reached = thresholds_reached(z.abs());
-            let grade = reached.only(z.gt(0.0)) - reached.only(z.lt(0.0)) + zero;
+            let grade = reached.only(z.simd_gt(0.0)) - reached.only(z.simd_lt(0.0)) + zero;
             for (stored, &grade) in row.iter_mut().zip(grade.to_row().as_ref()) {
                 *stored = index(grade) as u32;
             }
@@ -101,12 +101,14 @@ impl Workspace {
         if z.len() <= LONGEST_FOR_PAIRS {
             self.sort_by_pairs::<V>(z.simd);
         } else {
-            self.sort_by_counting::<V>(index(zero + thresholds_reached(high.abs()).greatest()) + 1);
+            self.sort_by_counting::<V>(
+                index(zero + thresholds_reached(high.abs()).reduce_max()) + 1,
+            );
         }
     }
 
     #[inline(always)]
-    fn sort_by_pairs<V: Vector>(&mut self, simd: V::Simd) {
+    fn sort_by_pairs<V: Shape>(&mut self, simd: V::Simd) {
         // With the position in its low bits, no key equals another.
         let n = self.grades.len() / V::WIDTH;
         let mut keys = [i32::MAX; LONGEST_FOR_PAIRS * LANES];
@@ -129,7 +131,7 @@ impl Workspace {
     }
 
     #[inline(always)]
-    fn sort_by_counting<V: Vector>(&mut self, n_grades: usize) {
+    fn sort_by_counting<V: Shape>(&mut self, n_grades: usize) {
         let n = self.grades.len() / V::WIDTH;
         self.counts.clear();
         self.counts.resize(n_grades * V::WIDTH, 0);
@@ -156,7 +158,7 @@ impl Workspace {
 
     /// Links the members in order of position. Returns their number and the lower middle one.
     #[inline(always)]
-    fn link<V: Vector, const POSITIVE: bool>(&mut self) -> ([u32; LANES], [u32; LANES]) {
+    fn link<V: Shape, const POSITIVE: bool>(&mut self) -> ([u32; LANES], [u32; LANES]) {
         let (n, zero) = (self.grades.len() / V::WIDTH, self.zero);
         self.before.resize((n + 2) * V::WIDTH, 0);
         self.after.resize((n + 2) * V::WIDTH, 0);
@@ -188,7 +190,7 @@ impl Workspace {
 
     /// Casts one vote for the median at each threshold that counts, and returns their number.
     #[inline(always)]
-    fn vote<V: Vector, const POSITIVE: bool>(
+    fn vote<V: Shape, const POSITIVE: bool>(
         &mut self,
         lane: usize,
         n_members: usize,

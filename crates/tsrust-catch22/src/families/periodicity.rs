@@ -1,9 +1,11 @@
 //! The periodicity measure of Wang, Wirth and Wang (2007).
 
+use fearless_simd::prelude::*;
+
 use crate::cache::LengthCache;
 use crate::rows::Rows;
+use crate::shape::Shape;
 use crate::shared::Shared;
-use crate::vector::{Mask, Vector};
 
 /// How far a peak of the autocovariance must rise above the trough before it.
 const PROMINENCE: f64 = 0.01;
@@ -12,7 +14,7 @@ pub(super) type SplineCache = LengthCache<Spline, 1024>;
 
 /// `periodicity`: the first clear peak in the autocovariance of the detrended series, or 0.
 #[inline(always)]
-pub(super) fn periodicity<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn periodicity<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     let (simd, n, varying) = (shared.simd, shared.len(), shared.varying());
     let (last_lag, mut period) = (n.div_ceil(3), shared.splat(0.0));
     if last_lag < 4 {
@@ -24,16 +26,16 @@ pub(super) fn periodicity<V: Vector>(shared: &mut Shared<'_, V>) -> V {
     let energy = spline.detrend(memory.z.rows::<V>(simd), lags.reset::<V>(n, last_lag + 1));
     // No autocovariance is larger than this, so a faint residual needs no search.
     let largest = energy / (n - last_lag) as f64;
-    let mut pending = varying & largest.gt(PROMINENCE / 2.0);
+    let mut pending = varying & largest.simd_gt(PROMINENCE / 2.0);
     let [mut before, mut here, mut trough] = [V::splat(simd, f64::NAN); 3];
     for lag in 1..=last_lag {
-        if !pending.any() {
+        if !pending.any_true() {
             break;
         }
         let after = lags.at::<V>(simd, lag, pending, fourier) * (1.0 / (n - lag) as f64);
-        trough = trough.unless(here.lt(before) & here.lt(after), here);
-        let peak = here.gt(before) & here.gt(after);
-        let found = pending & peak & (here - trough).ge(PROMINENCE) & here.ge(0.0);
+        trough = trough.unless(here.simd_lt(before) & here.simd_lt(after), here);
+        let peak = here.simd_gt(before) & here.simd_gt(after);
+        let found = pending & peak & (here - trough).simd_ge(PROMINENCE) & here.simd_ge(0.0);
         (period, pending) = (period.unless(found, (lag - 1) as f64), pending & !found);
         (before, here) = (here, after);
     }
@@ -76,7 +78,7 @@ impl Spline {
 
     /// Writes what the fit leaves of `series`, and returns its sum of squares.
     #[inline(always)]
-    fn detrend<V: Vector>(&self, series: Rows<'_, V>, residuals: &mut [V::Row]) -> V {
+    fn detrend<V: Shape>(&self, series: Rows<'_, V>, residuals: &mut [V::Row]) -> V {
         let zero = series.splat(0.0);
         let (mut moments, mut t) = ([zero; TERMS], 0.0);
         for value in series {

@@ -2,9 +2,11 @@
 
 use std::f64::consts::{PI, TAU};
 
+use tsrust_core::kernel;
+
 use crate::rows::{Buffer, Rows};
+use crate::shape::Shape;
 use crate::shared::{Intermediate, Shared};
-use crate::vector::{Mask, Vector, kernel};
 
 /// No frequency counts as weaker than this share of the strongest.
 const FLOOR: f64 = 1e-12;
@@ -17,7 +19,7 @@ pub(super) struct Power {
 
 /// `low_freq_power`: the power in the lowest fifth of the frequencies.
 #[inline(always)]
-pub(super) fn low_frequency_power<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn low_frequency_power<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     let (n, size) = (shared.len(), shared.len().next_power_of_two());
     match size / 2 / 5 {
         0 => shared.splat(if n > 2 { 0.0 } else { f64::NAN }),
@@ -27,7 +29,7 @@ pub(super) fn low_frequency_power<V: Vector>(shared: &mut Shared<'_, V>) -> V {
 
 /// `median_freq`: the first frequency by which half of the power is reached.
 #[inline(always)]
-pub(super) fn median_frequency<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn median_frequency<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     if shared.len() <= 2 {
         return shared.splat(f64::NAN);
     }
@@ -35,13 +37,13 @@ pub(super) fn median_frequency<V: Vector>(shared: &mut Shared<'_, V>) -> V {
     let half = cumulative.at(cumulative.len() - 1) * 0.5;
     let mut frequency = cumulative.splat(1.0);
     for sum in cumulative {
-        frequency = frequency.count(sum.lt(half));
+        frequency = frequency.count(sum.simd_lt(half));
     }
     frequency * (PI / cumulative.len() as f64)
 }
 
 #[inline(always)]
-fn cumulative_power<'a, V: Vector>(shared: &'a mut Shared<'_, V>) -> Rows<'a, V> {
+fn cumulative_power<'a, V: Shape>(shared: &'a mut Shared<'_, V>) -> Rows<'a, V> {
     if shared.lacks(Intermediate::Spectrum) {
         kernel!(shared.simd, compute_power(shared));
     }
@@ -49,9 +51,9 @@ fn cumulative_power<'a, V: Vector>(shared: &'a mut Shared<'_, V>) -> Rows<'a, V>
 }
 
 #[inline(always)]
-fn compute_power<V: Vector>(shared: &mut Shared<'_, V>) {
+fn compute_power<V: Shape>(shared: &mut Shared<'_, V>) {
     let (simd, size, lanes) =
-        (shared.simd, shared.len().next_power_of_two(), shared.varying().lanes());
+        (shared.simd, shared.len().next_power_of_two(), V::lanes(shared.varying()));
     let memory = &mut *shared.memory;
     let power = memory.workspaces.power.cumulative.reset::<V>(size / 2);
     for lane in lanes {

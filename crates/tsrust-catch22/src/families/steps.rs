@@ -1,21 +1,21 @@
 //! Features of a few neighbouring points, each one pass over the z-scores.
 
 use crate::rows::Rows;
-use crate::vector::Vector;
+use crate::shape::Shape;
 
 /// `high_fluctuation`: the share of steps larger than 0.04.
 #[inline(always)]
-pub(super) fn high_fluctuation<V: Vector>(z: Rows<'_, V>) -> V {
+pub(super) fn high_fluctuation<V: Shape>(z: Rows<'_, V>) -> V {
     let mut large = z.splat(0.0);
     for (from, to) in z.zip(z.after(1)) {
-        large = large.count(((to - from).abs() * 1000.0).gt(40.0));
+        large = large.count(((to - from).abs() * 1000.0).simd_gt(40.0));
     }
     large / (z.len() - 1) as f64
 }
 
 /// `trev`: the mean cubed step.
 #[inline(always)]
-pub(super) fn trev<V: Vector>(z: Rows<'_, V>) -> V {
+pub(super) fn trev<V: Shape>(z: Rows<'_, V>) -> V {
     let mut cubes = z.splat(0.0);
     for (from, to) in z.zip(z.after(1)) {
         cubes += (to - from).square() * (to - from);
@@ -25,22 +25,22 @@ pub(super) fn trev<V: Vector>(z: Rows<'_, V>) -> V {
 
 /// `stretch_high`: the longest run above the mean.
 #[inline(always)]
-pub(super) fn stretch_high<V: Vector>(z: Rows<'_, V>) -> V {
+pub(super) fn stretch_high<V: Shape>(z: Rows<'_, V>) -> V {
     // Rounding keeps the mean from being 0, and decides for the points that lie on it.
     let mean = z.mean();
     let mut runs = Runs::new(z.splat(0.0));
     for value in z {
-        runs.push(value.gt(mean));
+        runs.push(value.simd_gt(mean));
     }
     runs.longest
 }
 
 /// `stretch_decreasing`: the longest run of steps that do not rise.
 #[inline(always)]
-pub(super) fn stretch_decreasing<V: Vector>(z: Rows<'_, V>) -> V {
+pub(super) fn stretch_decreasing<V: Shape>(z: Rows<'_, V>) -> V {
     let mut runs = Runs::new(z.splat(0.0));
     for (from, to) in z.zip(z.after(1)) {
-        runs.push(to.le(from));
+        runs.push(to.simd_le(from));
     }
     runs.longest
 }
@@ -52,7 +52,7 @@ struct Runs<V> {
     longest: V,
 }
 
-impl<V: Vector> Runs<V> {
+impl<V: Shape> Runs<V> {
     #[inline(always)]
     fn new(zero: V) -> Self {
         Self { position: 0.0, last_break: zero, longest: zero }
@@ -61,7 +61,7 @@ impl<V: Vector> Runs<V> {
     #[inline(always)]
     fn push(&mut self, continues: V::Mask) {
         self.position += 1.0;
-        let here = V::splat(self.longest.simd(), self.position);
+        let here = V::splat(self.longest.token(), self.position);
         self.last_break = self.last_break.max(here.only(!continues));
         self.longest = self.longest.max(here - self.last_break);
     }
@@ -69,7 +69,7 @@ impl<V: Vector> Runs<V> {
 
 /// `forecast_error`: the standard deviation of each point less the mean of the three before it.
 #[inline(always)]
-pub(super) fn forecast_error<V: Vector>(z: Rows<'_, V>) -> V {
+pub(super) fn forecast_error<V: Shape>(z: Rows<'_, V>) -> V {
     let n = z.len();
     if n <= 4 {
         return z.splat(f64::NAN);

@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use super::distribution::edges;
 use crate::pairs::pair_table;
+use crate::shape::{Shape, index};
 use crate::shared::Shared;
-use crate::vector::{Vector, index};
 
 /// c log c for the counts of all but long series, where a logarithm is little beside the counting.
 static WEIGHTED_LOGS: LazyLock<[f64; 1024]> =
@@ -13,7 +13,7 @@ static WEIGHTED_LOGS: LazyLock<[f64; 1024]> =
 
 /// `entropy_pairs`: the entropy of the terciles of neighbouring points.
 #[inline(always)]
-pub(super) fn entropy_pairs<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn entropy_pairs<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     let n_pairs = shared.splat((shared.len() - 1) as f64);
     let (weighted_logs, n_seen) = tally(shared.tercile_pairs().as_flattened());
     (tally(&[n_pairs]).0 - weighted_logs + (n_seen - 5.0).max(0.0) * 0.5) / n_pairs
@@ -21,7 +21,7 @@ pub(super) fn entropy_pairs<V: Vector>(shared: &mut Shared<'_, V>) -> V {
 
 /// `ami2`: the mutual information between the bins of points two apart.
 #[inline(always)]
-pub(super) fn ami2<V: Vector>(shared: &Shared<'_, V>) -> V {
+pub(super) fn ami2<V: Shape>(shared: &Shared<'_, V>) -> V {
     const BINS: usize = 5;
     if shared.len() <= 2 {
         return shared.splat(f64::NAN);
@@ -48,8 +48,8 @@ pub(super) fn ami2<V: Vector>(shared: &Shared<'_, V>) -> V {
 
 /// Σ c log c, and the number of counts that are not 0.
 #[inline(always)]
-fn tally<V: Vector>(counts: &[V]) -> (V, V) {
-    let [mut weighted_logs, mut n_seen] = [V::splat(counts[0].simd(), 0.0); 2];
+fn tally<V: Shape>(counts: &[V]) -> (V, V) {
+    let [mut weighted_logs, mut n_seen] = [V::splat(counts[0].token(), 0.0); 2];
     let table = &*WEIGHTED_LOGS;
     for &count in counts {
         weighted_logs += count.map(|c| table.get(index(c)).copied().unwrap_or_else(|| c * c.ln()));

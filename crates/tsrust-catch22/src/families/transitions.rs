@@ -2,13 +2,12 @@
 
 use std::f64::consts::PI;
 
-use fearless_simd::{Simd, SimdBase, f64x8};
+use fearless_simd::{f64x8, prelude::*};
 
-use crate::LANES;
 use crate::cache::LengthCache;
 use crate::pairs::pair_table;
+use crate::shape::{LANES, Shape, index};
 use crate::shared::Shared;
-use crate::vector::{Mask, Vector, index};
 
 /// The low-pass filter reaches this many decimated points to each side.
 const REACH: usize = 10;
@@ -24,14 +23,14 @@ pub(super) struct Filters {
 
 /// `transition_variance`: the summed variances of the columns of the transition matrix.
 #[inline(always)]
-pub(super) fn variance<V: Vector>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn variance<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     let n = shared.len();
     let strides = shared.first_lag_below(0.0, n / 50);
-    let (decimated, mut variance) = (shared.varying() & strides.gt(1.0), shared.splat(0.0));
-    if (shared.varying() & !decimated).any() {
+    let (decimated, mut variance) = (shared.varying() & strides.simd_gt(1.0), shared.splat(0.0));
+    if (shared.varying() & !decimated).any_true() {
         variance = column_variances(shared.tercile_pairs(), shared.splat((n - 1) as f64));
     }
-    if decimated.any() {
+    if decimated.any_true() {
         let lengths = (shared.splat(n as f64) / strides).ceil();
         let table = decimated_pairs(shared, strides, lengths, decimated);
         variance = variance.unless(decimated, column_variances(table, lengths - 1.0));
@@ -40,8 +39,8 @@ pub(super) fn variance<V: Vector>(shared: &mut Shared<'_, V>) -> V {
 }
 
 #[inline(always)]
-fn column_variances<V: Vector>(table: [[V; 3]; 3], n_pairs: V) -> V {
-    let mut gaps = V::splat(n_pairs.simd(), 0.0);
+fn column_variances<V: Shape>(table: [[V; 3]; 3], n_pairs: V) -> V {
+    let mut gaps = V::splat(n_pairs.token(), 0.0);
     for [a, b, c] in table {
         gaps += (a - b).square() + (b - c).square() + (c - a).square();
     }
@@ -49,14 +48,14 @@ fn column_variances<V: Vector>(table: [[V; 3]; 3], n_pairs: V) -> V {
 }
 
 #[inline(always)]
-fn decimated_pairs<V: Vector>(
+fn decimated_pairs<V: Shape>(
     shared: &mut Shared<'_, V>,
     strides: V,
     lengths: V,
     wanted: V::Mask,
 ) -> [[V; 3]; 3] {
-    let (simd, lanes, memory) = (shared.simd, wanted.lanes(), &mut *shared.memory);
-    let longest = lengths.only(wanted).greatest();
+    let (simd, lanes, memory) = (shared.simd, V::lanes(wanted), &mut *shared.memory);
+    let longest = lengths.only(wanted).reduce_max();
     let rows = memory.spare.reset::<V>(index(longest));
     rows.fill(V::splat(simd, f64::INFINITY).to_row());
     let Filters { by_stride, padded } = &mut memory.workspaces.filters;
@@ -81,7 +80,7 @@ fn decimated_pairs<V: Vector>(
 /// `filter` is a whole number of vectors, and `values` is no shorter.
 #[inline(always)]
 fn dot<S: Simd>(simd: S, filter: &[f64], values: &[f64]) -> f64 {
-    let mut sums = <f64x8<S> as SimdBase<S>>::splat(simd, 0.0);
+    let mut sums = f64x8::splat(simd, 0.0);
     for (taps, values) in filter.as_chunks().0.iter().zip(values.as_chunks().0) {
         sums += f64x8::load_array_ref(simd, taps) * f64x8::load_array_ref(simd, values);
     }
