@@ -4,10 +4,11 @@ use fearless_simd::{f64x2, f64x8};
 use tsrust_core::dispatch;
 use tsrust_core::lanes::LaneSet;
 
-use crate::rows::{Buffer, Rows};
+use crate::families::{self, Workspaces};
+use crate::feature::Feature;
+use crate::rows::Buffer;
 use crate::shape::{LANES, Lanes, Shape};
 use crate::shared::{Memory, Shared};
-use crate::{Feature, families};
 
 /// Longer series go one at a time, because a block of them falls out of the cache.
 pub(crate) const LONGEST_IN_BLOCKS: usize = 16_384;
@@ -30,7 +31,7 @@ const FEWEST_IN_BLOCK: usize = 3;
 #[derive(Default)]
 pub struct Extractor {
     // Made on first use, so that an extractor is cheap to make and to move.
-    memory: Option<Box<Memory>>,
+    memory: Option<Box<(Memory, Workspaces)>>,
     interleaved: Buffer,
 }
 
@@ -98,6 +99,7 @@ pub struct Block<'a> {
     n_timepoints: usize,
     live: LaneSet,
     memory: &'a mut Memory,
+    workspaces: &'a mut Workspaces,
 }
 
 /// Evaluates an expression on the block's intermediates, for its width and the instruction set.
@@ -105,12 +107,12 @@ macro_rules! with_shared {
     ($block:expr, $shared:ident => $body:expr) => {
         if $block.values.len() == $block.n_timepoints {
             dispatch!(simd => {
-                let $shared = &mut $block.shared::<f64x2<_>>(simd);
+                let $shared = &mut Shared::<f64x2<_>>::new(simd, $block.values, $block.live, $block.memory);
                 $body
             })
         } else {
             dispatch!(simd => {
-                let $shared = &mut $block.shared::<f64x8<_>>(simd);
+                let $shared = &mut Shared::<f64x8<_>>::new(simd, $block.values, $block.live, $block.memory);
                 $body
             })
         }
@@ -118,10 +120,15 @@ macro_rules! with_shared {
 }
 
 impl<'a> Block<'a> {
-    fn new(values: &'a [f64], n_timepoints: usize, n_live: usize, memory: &'a mut Memory) -> Self {
+    fn new(
+        values: &'a [f64],
+        n_timepoints: usize,
+        n_live: usize,
+        (memory, workspaces): &'a mut (Memory, Workspaces),
+    ) -> Self {
         assert!((1..=Extractor::LONGEST).contains(&n_timepoints) && (1..=LANES).contains(&n_live));
         memory.forget();
-        Self { values, n_timepoints, live: LaneSet((1 << n_live) - 1), memory }
+        Self { values, n_timepoints, live: LaneSet((1 << n_live) - 1), memory, workspaces }
     }
 
     /// One feature of each series, with [`Feature::mask`] where it is undefined. All are finite,
@@ -133,7 +140,7 @@ impl<'a> Block<'a> {
 
     /// One feature of each series, with NaN where it is undefined.
     pub fn unmasked(&mut self, feature: Feature) -> Lanes {
-        with_shared!(self, shared => families::compute(shared, feature).to_lanes())
+        with_shared!(self, shared => families::compute(shared, self.workspaces, feature).to_lanes())
     }
 
     /// The value that has `rank` others before it when each series, as loaded, is sorted upwards.
@@ -152,11 +159,5 @@ impl<'a> Block<'a> {
             let (low, high) = shared.extremes();
             (low.to_lanes(), high.to_lanes())
         })
-    }
-
-    #[inline(always)]
-    fn shared<V: Shape>(&mut self, simd: V::Simd) -> Shared<'_, V> {
-        let raw = Rows::new(simd, V::as_rows(self.values));
-        Shared { simd, raw, live: self.live, memory: self.memory }
     }
 }

@@ -113,6 +113,9 @@ impl FromStr for Feature {
     fn from_str(name: &str) -> Result<Self, Error> {
         let named = |feature: &Self| [feature.short_name(), feature.long_name()].contains(&name);
         let found = Self::CATCH24.into_iter().find(named);
-        found.ok_or_else(|| Error::UnknownFeature { name: name.to_owned() })
+        found.ok_or_else(|| Error::UnknownFeature {
+            name: name.to_owned(),
+            short_names: Self::CATCH24.map(Self::short_name).join(", "),
+        })
     }
 }

@@ -6,7 +6,6 @@ use tsrust_core::lanes::LaneSet;
 use tsrust_core::moments::Moments;
 use tsrust_core::signal::power_of_two_near;
 
-use crate::families::Workspaces;
 use crate::fourier::Fourier;
 use crate::lags::Lags;
 use crate::order::Order;
@@ -24,7 +23,7 @@ pub(crate) enum Intermediate {
     Order,
     Terciles,
     Spectrum,
-    Levels,
+    OutlierOrder,
 }
 
 /// The memory of the intermediates. A field means something only once it has been prepared.
@@ -44,7 +43,6 @@ pub(crate) struct Memory {
     pub spare: Buffer,
     pub spare_lags: Lags,
     pub spare_order: Order,
-    pub workspaces: Workspaces,
 }
 
 impl Memory {
@@ -72,7 +70,12 @@ pub(crate) struct Shared<'a, V: Shape> {
     pub memory: &'a mut Memory,
 }
 
-impl<V: Shape> Shared<'_, V> {
+impl<'a, V: Shape> Shared<'a, V> {
+    #[inline(always)]
+    pub fn new(simd: V::Simd, values: &'a [f64], live: LaneSet, memory: &'a mut Memory) -> Self {
+        Self { simd, raw: Rows::new(simd, V::as_rows(values)), live, memory }
+    }
+
     #[inline(always)]
     pub fn len(&self) -> usize {
         self.raw.len()
@@ -88,7 +91,7 @@ impl<V: Shape> Shared<'_, V> {
         V::from_lanes(self.simd, lanes)
     }
 
-    /// True only the first time that it is asked about this intermediate.
+    /// Whether the caller must compute this intermediate, which from now on counts as prepared.
     #[inline(always)]
     pub fn lacks(&mut self, intermediate: Intermediate) -> bool {
         let (before, bit) = (self.memory.prepared, 1 << intermediate as u8);
@@ -155,18 +158,18 @@ impl<V: Shape> Shared<'_, V> {
         if self.lacks(Intermediate::ZScores) {
             self.prepare_moments();
             kernel!(self.simd, {
-                let (scaler, raw) = (self.scaler(), self.raw);
+                let (scorer, raw) = (self.scorer(), self.raw);
                 for (row, value) in self.memory.z.reset::<V>(raw.len()).iter_mut().zip(raw) {
-                    *row = scaler.z_score(value).to_row();
+                    *row = scorer.of(value).to_row();
                 }
             });
         }
     }
 
     #[inline(always)]
-    fn scaler(&self) -> Scaler<V> {
+    fn scorer(&self) -> ZScorer<V> {
         let ScaledMoments { unit, mean, deviation, .. } = &self.memory.moments;
-        Scaler {
+        ZScorer {
             per_unit: self.splat(1.0) / self.load(unit),
             mean: self.load(mean),
             deviation: self.load(deviation),
@@ -187,8 +190,8 @@ impl<V: Shape> Shared<'_, V> {
 
     #[inline(always)]
     pub fn z_extremes(&self) -> (V, V) {
-        let (scaler, [low, high]) = (self.scaler(), &self.memory.extremes);
-        (scaler.z_score(self.load(low)), scaler.z_score(self.load(high)))
+        let (scorer, [low, high]) = (self.scorer(), &self.memory.extremes);
+        (scorer.of(self.load(low)), scorer.of(self.load(high)))
     }
 
     #[inline(always)]
@@ -237,13 +240,13 @@ impl<V: Shape> Shared<'_, V> {
     #[inline(always)]
     fn compute_tercile_pairs(&mut self) {
         self.prepare_order();
-        let (scaler, length) = (self.scaler(), self.splat(self.len() as f64));
+        let (scorer, length) = (self.scorer(), self.splat(self.len() as f64));
         let mut floors = [length; 3];
         for (third, floor) in floors.iter_mut().enumerate().skip(1) {
             // Scaling keeps the order, so the z-scores need no sort of their own.
             let [below, above, fraction] =
                 self.memory.order.around_quantile(third as f64 / 3.0, length, self.live);
-            let (below, above) = (scaler.z_score(below), scaler.z_score(above));
+            let (below, above) = (scorer.of(below), scorer.of(above));
             *floor = below + (above - below) * fraction;
         }
         let table = pair_table(self.z(), floors, 1);
@@ -256,16 +259,16 @@ impl<V: Shape> Shared<'_, V> {
 }
 
 #[derive(Clone, Copy)]
-struct Scaler<V: Shape> {
+struct ZScorer<V: Shape> {
     per_unit: V,
     mean: V,
     deviation: V,
     varying: V::Mask,
 }
 
-impl<V: Shape> Scaler<V> {
+impl<V: Shape> ZScorer<V> {
     #[inline(always)]
-    fn z_score(self, value: V) -> V {
+    fn of(self, value: V) -> V {
         ((value * self.per_unit - self.mean) / self.deviation).only(self.varying)
     }
 }

@@ -106,7 +106,7 @@ impl Transform<'_> {
         } else if found != expected {
             return Err(Error::WrongTableSize { expected, found });
         } else if longest > Extractor::LONGEST {
-            return Err(Error::TooLong { n_timepoints: longest });
+            return Err(Error::TooLong { n_timepoints: longest, limit: Extractor::LONGEST });
         }
         let at_once = n_threads.min(series.values().len() / longest);
         let working = Bytes::of::<f64>(&[at_once, longest, FLOATS_PER_POINT]);

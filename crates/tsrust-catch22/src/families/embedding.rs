@@ -12,7 +12,7 @@ const NEGLIGIBLE: f64 = 1e-12;
 /// `embedding_dist`: the mean gap between the distances' histogram and the exponential density
 /// with their mean.
 #[inline(always)]
-pub(super) fn distance_fit<V: Shape>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn distance_fit<V: Shape>(shared: &mut Shared<'_, V>, histogram: &mut Buffer) -> V {
     let (simd, n) = (shared.simd, shared.len());
     // The first lag whose autocorrelation is not positive.
     let delays = shared.first_lag_below(f64::MIN_POSITIVE, n / 10);
@@ -31,7 +31,7 @@ pub(super) fn distance_fit<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     let freedman = ((high - low) * (ln(count) / 3.0).map(f64::exp) / (iqr * 2.0)).ceil();
     let n_bins = sturges.max(freedman.only(iqr.simd_gt(high * NEGLIGIBLE))).min(count);
     let bins = Bins { count: n_bins.when(spread_out, 1.0), low, width: (high - low) / n_bins };
-    let counts = bins.fill(distances, &mut memory.workspaces.histogram);
+    let counts = bins.fill(distances, histogram);
     bins.misfit(counts, count, mean).when(spread_out, f64::NAN)
 }
 
@@ -96,7 +96,7 @@ impl<V: Shape> Bins<V> {
         for (bin, count) in counts.enumerate() {
             gaps += (count * per_count - expected).abs().only(last.simd_gt(bin as f64));
             last_count = count.when(last.simd_ge(bin as f64), last_count);
-            expected = expected * decay;
+            expected *= decay;
         }
         // Both edges of the last bin were moved outwards.
         let observed = last_count * per_count / (1.0 + 2.0 * EDGE_SHIFT);

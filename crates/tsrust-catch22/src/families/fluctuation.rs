@@ -17,30 +17,27 @@ const SMALLEST_WINDOW: usize = 5;
 /// Fewer windows than this are faster one at a time (bench `one_feature`).
 const FEWEST_WINDOWS_IN_LANES: usize = 5;
 
-pub(super) type ScaleCache = LengthCache<Vec<Scale>, 1024>;
+#[derive(Default)]
+pub(super) struct Workspace {
+    scales: LengthCache<Vec<Scale>, 1024>,
+    windows: Buffer,
+}
 
-pub(super) struct Scale {
+struct Scale {
     window: usize,
     log_window: f64,
 }
 
-/// `rs_range`: the spread of a window is the range of its residuals.
+/// With `RANGES`, `rs_range`: the spread of a window is the range of its residuals. Without, `dfa`:
+/// the spread is their root mean square, and every other point is dropped.
 #[inline(always)]
-pub(super) fn rescaled_range<V: Shape>(shared: &mut Shared<'_, V>) -> V {
-    change_of_scaling::<V, true>(shared)
-}
-
-/// `dfa`: the spread is the root mean square of the residuals, and every other point is dropped.
-#[inline(always)]
-pub(super) fn detrended<V: Shape>(shared: &mut Shared<'_, V>) -> V {
-    change_of_scaling::<V, false>(shared)
-}
-
-#[inline(always)]
-fn change_of_scaling<V: Shape, const RANGES: bool>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn scaling_break<V: Shape, const RANGES: bool>(
+    shared: &mut Shared<'_, V>,
+    own: &mut Workspace,
+) -> V {
     let (simd, zero, stride) = (shared.simd, shared.splat(0.0), if RANGES { 1 } else { 2 });
     let (length, memory) = (shared.len().div_ceil(stride), &mut *shared.memory);
-    let scales = memory.workspaces.scales.get(length / 2, scales_up_to);
+    let scales = own.scales.get(length / 2, scales_up_to);
     if scales.len() < FEWEST_SCALES {
         return V::splat(simd, f64::NAN);
     }
@@ -52,8 +49,7 @@ fn change_of_scaling<V: Shape, const RANGES: bool>(shared: &mut Shared<'_, V>) -
     let walk = memory.spare.rows::<V>(simd);
     let mut spreads = [zero; MOST_SCALES];
     for (spread, scale) in spreads.iter_mut().zip(scales) {
-        *spread =
-            mean_square_spread::<V, RANGES>(walk, scale.window, &mut memory.workspaces.windows);
+        *spread = mean_square_spread::<V, RANGES>(walk, scale.window, &mut own.windows);
     }
     best_break(scales, &mut spreads[..scales.len()])
 }
@@ -93,7 +89,7 @@ fn mean_square_spread<V: Shape, const RANGES: bool>(
         }
         let spreads = window.square_spread::<f64x8<_>, RANGES>(spare.interleave(simd, windows));
         for &spread in &spreads.to_lanes()[..n_lanes] {
-            total = total + spread;
+            total += spread;
         }
         n_windows += n_lanes;
     }
@@ -145,7 +141,7 @@ impl Window {
             let mut squares = if is_odd { (middle - mean).square() } else { zero };
             for (a, b) in early.zip(late.rev()) {
                 squares += (a - mean + rise).square() + (b - mean - rise).square();
-                rise = rise - slope;
+                rise -= slope;
             }
             squares * self.per_point
         }

@@ -17,25 +17,28 @@ mod transitions;
 use fearless_simd::prelude::*;
 use tsrust_core::kernel;
 
-use crate::Feature;
+use crate::feature::Feature;
 use crate::rows::Buffer;
 use crate::shape::Shape;
 use crate::shared::Shared;
 
-/// The memory and tables that belong to one family.
+/// The memory and tables that each family keeps for itself.
 #[derive(Default)]
 pub(crate) struct Workspaces {
     filters: transitions::Filters,
+    fluctuation: fluctuation::Workspace,
     histogram: Buffer,
     outliers: outliers::Workspace,
-    power: spectrum::Power,
-    scales: fluctuation::ScaleCache,
+    power: Buffer,
     splines: periodicity::SplineCache,
-    windows: Buffer,
 }
 
 #[inline(always)]
-pub(crate) fn compute<V: Shape>(shared: &mut Shared<'_, V>, feature: Feature) -> V {
+pub(crate) fn compute<V: Shape>(
+    shared: &mut Shared<'_, V>,
+    own: &mut Workspaces,
+    feature: Feature,
+) -> V {
     // Each arm is compiled apart, which keeps the build short and the stack frames small.
     macro_rules! on_z_scores {
         ($body:expr) => {{
@@ -51,12 +54,18 @@ pub(crate) fn compute<V: Shape>(shared: &mut Shared<'_, V>, feature: Feature) ->
     match feature {
         Feature::Mode5 => on_z_scores!(distribution::mode::<V, 5>(shared)),
         Feature::Mode10 => on_z_scores!(distribution::mode::<V, 10>(shared)),
-        Feature::OutlierTimingPos => on_z_scores!(outliers::timing::<V, true>(shared)),
-        Feature::OutlierTimingNeg => on_z_scores!(outliers::timing::<V, false>(shared)),
+        Feature::OutlierTimingPos => {
+            on_z_scores!(outliers::timing::<V, true>(shared, &mut own.outliers))
+        }
+        Feature::OutlierTimingNeg => {
+            on_z_scores!(outliers::timing::<V, false>(shared, &mut own.outliers))
+        }
         Feature::AcfTimescale => on_z_scores!(autocorrelation::timescale(shared)),
         Feature::AcfFirstMin => on_z_scores!(autocorrelation::first_minimum(shared)),
-        Feature::LowFreqPower => on_z_scores!(spectrum::low_frequency_power(shared)),
-        Feature::MedianFreq => on_z_scores!(spectrum::median_frequency(shared)),
+        Feature::LowFreqPower => {
+            on_z_scores!(spectrum::low_frequency_power(shared, &mut own.power))
+        }
+        Feature::MedianFreq => on_z_scores!(spectrum::median_frequency(shared, &mut own.power)),
         Feature::ForecastError => on_z_scores!(steps::forecast_error(shared.z())),
         Feature::WhitenTimescale => on_z_scores!(autocorrelation::whiten_timescale(shared)),
         Feature::HighFluctuation => on_z_scores!(steps::high_fluctuation(shared.z())),
@@ -66,11 +75,17 @@ pub(crate) fn compute<V: Shape>(shared: &mut Shared<'_, V>, feature: Feature) ->
         Feature::Ami2 => on_z_scores!(symbols::ami2(shared)),
         Feature::Trev => on_z_scores!(steps::trev(shared.z())),
         Feature::AmiTimescale => on_z_scores!(autocorrelation::ami_timescale(shared)),
-        Feature::TransitionVariance => on_z_scores!(transitions::variance(shared)),
-        Feature::Periodicity => on_z_scores!(periodicity::periodicity(shared)),
-        Feature::EmbeddingDist => on_z_scores!(embedding::distance_fit(shared)),
-        Feature::RsRange => on_z_scores!(fluctuation::rescaled_range(shared)),
-        Feature::Dfa => on_z_scores!(fluctuation::detrended(shared)),
+        Feature::TransitionVariance => {
+            on_z_scores!(transitions::variance(shared, &mut own.filters))
+        }
+        Feature::Periodicity => on_z_scores!(periodicity::periodicity(shared, &mut own.splines)),
+        Feature::EmbeddingDist => on_z_scores!(embedding::distance_fit(shared, &mut own.histogram)),
+        Feature::RsRange => {
+            on_z_scores!(fluctuation::scaling_break::<V, true>(shared, &mut own.fluctuation))
+        }
+        Feature::Dfa => {
+            on_z_scores!(fluctuation::scaling_break::<V, false>(shared, &mut own.fluctuation))
+        }
         Feature::Mean => shared.mean_and_deviation().0,
         Feature::Std => shared.mean_and_deviation().1,
     }

@@ -44,14 +44,15 @@ struct Point {
 
 /// `outlier_timing_pos` and `outlier_timing_neg`.
 #[inline(always)]
-pub(super) fn timing<V: Shape, const POSITIVE: bool>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn timing<V: Shape, const POSITIVE: bool>(
+    shared: &mut Shared<'_, V>,
+    workspace: &mut Workspace,
+) -> V {
     let (simd, n, (low, high)) = (shared.simd, shared.len(), shared.z_extremes());
     let wanted = shared.varying() & if POSITIVE { high.simd_ge(STEP) } else { low.simd_le(-STEP) };
-    if shared.lacks(Intermediate::Levels) {
-        let memory = &mut *shared.memory;
-        kernel!(simd, memory.workspaces.outliers.sort(memory.z.rows(simd), low, high));
+    if shared.lacks(Intermediate::OutlierOrder) {
+        kernel!(simd, workspace.sort(shared.z(), low, high));
     }
-    let workspace = &mut shared.memory.workspaces.outliers;
     let (n_members, medians) = workspace.link::<V, POSITIVE>();
     workspace.counts.clear();
     workspace.counts.resize((2 * n + 1) * V::WIDTH, 0);

@@ -14,7 +14,7 @@ pub(super) type SplineCache = LengthCache<Spline, 1024>;
 
 /// `periodicity`: the first clear peak in the autocovariance of the detrended series, or 0.
 #[inline(always)]
-pub(super) fn periodicity<V: Shape>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn periodicity<V: Shape>(shared: &mut Shared<'_, V>, splines: &mut SplineCache) -> V {
     let (simd, n, varying) = (shared.simd, shared.len(), shared.varying());
     let (last_lag, mut period) = (n.div_ceil(3), shared.splat(0.0));
     if last_lag < 4 {
@@ -22,7 +22,7 @@ pub(super) fn periodicity<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     }
     let memory = &mut *shared.memory;
     let (lags, fourier) = (&mut memory.spare_lags, &mut memory.fourier);
-    let spline = memory.workspaces.splines.get(n, Spline::new);
+    let spline = splines.get(n, Spline::new);
     let energy = spline.detrend(memory.z.rows::<V>(simd), lags.reset::<V>(n, last_lag + 1));
     // No autocovariance is larger than this, so a faint residual needs no search.
     let largest = energy / (n - last_lag) as f64;
@@ -96,7 +96,7 @@ impl Spline {
         let (mut energy, mut t) = (zero, 0.0);
         for (row, mut residual) in residuals.iter_mut().zip(series) {
             for (&coefficient, term) in coefficients.iter().zip(self.basis(t)) {
-                residual = residual - coefficient * term;
+                residual -= coefficient * term;
             }
             *row = residual.to_row();
             (energy, t) = (energy + residual.square(), t + 1.0);

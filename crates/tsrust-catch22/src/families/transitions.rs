@@ -23,7 +23,7 @@ pub(super) struct Filters {
 
 /// `transition_variance`: the summed variances of the columns of the transition matrix.
 #[inline(always)]
-pub(super) fn variance<V: Shape>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn variance<V: Shape>(shared: &mut Shared<'_, V>, filters: &mut Filters) -> V {
     let n = shared.len();
     let strides = shared.first_lag_below(0.0, n / 50);
     let (decimated, mut variance) = (shared.varying() & strides.simd_gt(1.0), shared.splat(0.0));
@@ -32,7 +32,7 @@ pub(super) fn variance<V: Shape>(shared: &mut Shared<'_, V>) -> V {
     }
     if decimated.any_true() {
         let lengths = (shared.splat(n as f64) / strides).ceil();
-        let table = decimated_pairs(shared, strides, lengths, decimated);
+        let table = decimated_pairs(shared, filters, strides, lengths, decimated);
         variance = variance.unless(decimated, column_variances(table, lengths - 1.0));
     }
     variance
@@ -50,6 +50,7 @@ fn column_variances<V: Shape>(table: [[V; 3]; 3], n_pairs: V) -> V {
 #[inline(always)]
 fn decimated_pairs<V: Shape>(
     shared: &mut Shared<'_, V>,
+    Filters { by_stride, padded }: &mut Filters,
     strides: V,
     lengths: V,
     wanted: V::Mask,
@@ -58,7 +59,6 @@ fn decimated_pairs<V: Shape>(
     let longest = lengths.only(wanted).reduce_max();
     let rows = memory.spare.reset::<V>(index(longest));
     rows.fill(V::splat(simd, f64::INFINITY).to_row());
-    let Filters { by_stride, padded } = &mut memory.workspaces.filters;
     for lane in lanes {
         let stride = index(strides.to_lanes()[lane]);
         let filter = by_stride.get(stride, low_pass);
