@@ -3,6 +3,7 @@
 //! Both are exact, so the choice between them changes no result.
 
 use tsrust_core::lanes::LaneSet;
+use tsrust_core::sort::sort_lanes;
 
 use crate::rows::{Buffer, Rows};
 use crate::shape::{LANES, Shape, index};
@@ -24,11 +25,9 @@ impl Order {
     pub fn reset<V: Shape>(&mut self, series: Rows<'_, V>, lanes: LaneSet) {
         self.n_rows = series.len();
         if self.uses_network::<V>() {
-            self.sorted.reset::<V>(series.len() + 1);
-            let (copy, padding) = self.sorted.values_mut().split_at_mut(series.values().len());
-            copy.copy_from_slice(series.values());
-            padding.fill(f64::INFINITY);
-            sort::<V>(series.simd, V::as_rows_mut(self.sorted.values_mut()));
+            self.sorted.reset::<V>(series.len());
+            self.sorted.values_mut().copy_from_slice(series.values());
+            sort_lanes(series.simd, self.sorted.values_mut().as_chunks_mut().0);
         } else {
             for lane in lanes {
                 self.selections[lane].reset(series.lane(lane));
@@ -81,66 +80,6 @@ impl Order {
     pub fn quantile<V: Shape>(&mut self, p: f64, lengths: V, lanes: LaneSet) -> V {
         let [below, above, fraction] = self.around_quantile(p, lengths, lanes);
         below + (above - below) * fraction
-    }
-}
-
-/// Batcher's bitonic sort, two layers to a pass. Every comparator points upwards, so the last
-/// row, which must be infinite, can stand for all the rows that would fill a power of two.
-#[inline(always)]
-fn sort<V: Shape>(simd: V::Simd, rows: &mut [V::Row]) {
-    const SORT_FOUR: [[usize; 2]; 5] = [[0, 1], [2, 3], [0, 2], [1, 3], [1, 2]];
-    const FOLD_AND_HALVE: [[usize; 2]; 4] = [[0, 3], [1, 2], [0, 1], [2, 3]];
-    const HALVE_TWICE: [[usize; 2]; 4] = [[0, 2], [1, 3], [0, 1], [2, 3]];
-    const HALVE_PAIRS: [[usize; 2]; 2] = [[0, 1], [2, 3]];
-    let n = rows.len() - 1;
-    for i in (0..n).step_by(4) {
-        exchange::<V>(simd, rows, [i, i + 1, i + 2, i + 3], SORT_FOUR);
-    }
-    let mut size = 8;
-    while size / 2 < n {
-        // A run whose upper half is all padding is sorted already.
-        let end = n.min((n - size / 2).next_multiple_of(size));
-        let mut gap = size / 4;
-        for group in 0..end.div_ceil(size) * gap {
-            let (offset, start) = (group & (gap - 1), (group & !(gap - 1)) * 4);
-            let (i, mirror) = (start + offset, start + size - 1 - offset);
-            exchange::<V>(simd, rows, [i, i + gap, mirror - gap, mirror], FOLD_AND_HALVE);
-        }
-        while gap >= 4 {
-            gap /= 4;
-            for group in 0..end.next_multiple_of(4 * gap) / 4 {
-                let i = (group & !(gap - 1)) * 3 + group;
-                exchange::<V>(simd, rows, [i, i + gap, i + 2 * gap, i + 3 * gap], HALVE_TWICE);
-            }
-        }
-        if gap == 2 {
-            for i in (0..end).step_by(4) {
-                exchange::<V>(simd, rows, [i, i + 1, i + 2, i + 3], HALVE_PAIRS);
-            }
-        }
-        size *= 2;
-    }
-}
-
-/// Applies comparators to four rows, in registers.
-#[inline(always)]
-fn exchange<V: Shape>(
-    simd: V::Simd,
-    rows: &mut [V::Row],
-    mut places: [usize; 4],
-    comparators: impl IntoIterator<Item = [usize; 2]>,
-) {
-    let mut values = [V::splat(simd, 0.0); 4];
-    for (value, place) in values.iter_mut().zip(&mut places) {
-        *place = (*place).min(rows.len() - 1);
-        *value = V::load(simd, &rows[*place]);
-    }
-    for [low, high] in comparators {
-        (values[low], values[high]) =
-            (values[low].min(values[high]), values[low].max(values[high]));
-    }
-    for (value, place) in values.into_iter().zip(places) {
-        rows[place] = value.to_row();
     }
 }
 

@@ -25,6 +25,7 @@ pub mod reduce;
 mod series;
 pub mod signal;
 pub mod simd;
+pub mod sort;
 
 pub use collection::{Collection, CollectionBuf};
 pub use error::Error;
