@@ -4,18 +4,17 @@
 pub mod data {
     use numpy::{IntoPyArray, PyArray1, PyArrayMethods};
     use pyo3::IntoPyObjectExt;
-    use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
     use pyo3::pybacked::PyBackedStr;
-    use tsrust_data::{Decimal, ReadOptions, Scaling, Targets};
+    use tsrust_data::{ReadOptions, Scaling, Targets};
 
     use crate::arrays::{CollectionArg, CollectionParts, collection_parts};
     use crate::error::to_python;
     use crate::job::Run;
+    use crate::table::decimal_mark;
 
-    fn decimal_mark(comma: Option<bool>) -> Option<Decimal> {
-        comma.map(|comma| if comma { Decimal::Comma } else { Decimal::Point })
-    }
+    #[pymodule_export]
+    use crate::table::{TextColumn, read_columns, table_start};
 
     /// The series, and None, regression targets, or the class names with each case's code.
     #[pyfunction]
@@ -33,26 +32,6 @@ pub mod data {
             Targets::Numbers(numbers) => numbers.into_pyarray(py).into_py_any(py)?,
         };
         Ok((collection_parts(py, dataset.series), targets))
-    }
-
-    /// Whether the cells have decimal commas, or None if that is not clear.
-    #[pyfunction]
-    fn has_decimal_comma(cells: Vec<PyBackedStr>, doubt_points: bool) -> Option<bool> {
-        let mark = Decimal::infer(cells.iter().map(|cell| ((), &**cell)), doubt_points);
-        mark.ok().map(|mark| mark == Decimal::Comma)
-    }
-
-    /// A failure is a ValueError whose arguments are the message and the position of the cell.
-    #[pyfunction]
-    fn read_numbers(
-        py: Python<'_>,
-        cells: Vec<PyBackedStr>,
-        decimal_comma: Option<bool>,
-        doubt_points: bool,
-    ) -> PyResult<Bound<'_, PyArray1<f64>>> {
-        py.detach(|| tsrust_data::read_numbers(&cells, decimal_mark(decimal_comma), doubt_points))
-            .map(|numbers| numbers.into_pyarray(py))
-            .map_err(|(cell, fault)| PyValueError::new_err((fault.to_string(), cell)))
     }
 
     #[pyfunction]

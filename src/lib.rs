@@ -12,6 +12,7 @@ mod job;
 mod neighbors;
 mod pairwise;
 mod runtime;
+mod table;
 
 #[pyo3::pymodule]
 mod _native {

@@ -1,3 +1,4 @@
+import pickle
 import re
 from contextlib import suppress
 
@@ -211,6 +212,136 @@ def test_one_column_settles_the_decimal_mark_of_another(read):
     assert_equal(read("run;time;kind;x\n1;1.020;a;0.5\n").X, [[[0.5]]])
 
 
+def long_log(n_rows=50):
+    rows = pd.MultiIndex.from_product([range(4), np.arange(n_rows) / 50], names=["run", "time"])
+    table = rows.to_frame(index=False).assign(x=np.sin(np.arange(len(rows))))
+    return table.assign(kind=table.run % 2)
+
+
+def assert_is_the_long_log(result, n_rows=50):
+    assert_equal(result.X, long_log(n_rows).x.to_numpy().reshape(4, 1, -1))
+    assert result.y.astype(int).tolist() == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        {"subject": lambda t: 101 + t.run // 2},
+        {"weight": lambda t: (70 + t.run).where(t.time == 0)},
+        {"received": lambda t: 1_700_000_000 + 60 * t.run + t.time * 3 // 1},
+        {"uptime_ms": lambda t: 5000 * t.run + 1000 * t.time},
+        {"packet": lambda t: t.index % 128},
+    ],
+    ids=lambda column: next(iter(column)),
+)
+def test_ids_and_second_clocks_are_channels_only_if_asked_for(column):
+    table = long_log().assign(**column)
+    assert from_table(table, **COLUMNS).channels == ["x"]
+    assert from_table(table, **COLUMNS, channels=["x", *column]).X.shape == (4, 2, 50)
+
+
+def test_a_column_that_may_be_a_clock_needs_a_choice():
+    with pytest.raises(ValueError, match=r"'n' rises .* channels=\['x'\] .* channels=\['x', 'n'\]"):
+        from_table(long_log().assign(n=np.arange(200)), **COLUMNS)
+    distance = np.random.default_rng(0).exponential(size=200).cumsum()
+    assert from_table(long_log().assign(km=distance), **COLUMNS).channels == ["x", "km"]
+
+
+@pytest.mark.parametrize("time", ["time", None])
+def test_kind_names_the_channel_of_each_row(time):
+    left, right = (
+        long_log().assign(side="left"),
+        long_log().assign(side="right", x=np.arange(200) % 7),
+    )
+    stacked = pd.concat([right, left])
+    for table in (stacked, stacked.sort_values("time")):
+        result = from_table(table, id="run", time=time, label="kind", kind="side")
+        assert result.channels == ["left", "right"]
+        assert_equal(
+            result.X, np.hstack([one.x.to_numpy().reshape(4, 1, 50) for one in (left, right)])
+        )
+        for sampling in ("even", "grid", "order"):
+            with pytest.raises(ValueError, match="kind"):
+                from_table(table, **COLUMNS, sampling=sampling)
+    gappy = from_table(stacked[1:].assign(z=stacked.x[1:]), **COLUMNS, kind="side")
+    assert gappy.channels == ["left_x", "left_z", "right_x", "right_z"]
+    assert np.argwhere(np.isnan(gappy.X)).tolist() == [[0, 2, 0], [0, 3, 0]]
+
+
+def test_compound_ids_are_sorted_part_by_part(read):
+    pairs = [(2, 9), (2, 10), (10, 1), (10, 2)]
+    table = long_log().assign(run=lambda t: t.run.map(pairs.__getitem__))[::-1]
+    split = table.assign(who=table.run.str[0], run=table.run.str[1])
+    for result, ids in [
+        (from_table(table, **COLUMNS), pairs),
+        (from_table(split, **COLUMNS | {"id": ["who", "run"]}), pairs),
+        (read(split.to_csv(), id=["who", "run"]), [(str(a), str(b)) for a, b in pairs]),
+        (
+            read(table.assign(run=[f"{a}_{b}" for a, b in table.run]).to_csv()),
+            [f"{a}_{b}" for a, b in pairs],
+        ),
+    ]:
+        assert_is_the_long_log(result)
+        assert result.ids.tolist() == ids
+
+
+def test_no_header_units_and_separators_at_the_end_of_rows(read):
+    header, rows = long_log().to_csv(index=False).split("\n", 1)
+    positions = {"id": 0, "time": 1, "label": 3}
+    for text, options in [
+        (rows, positions),
+        (rows, {"id": "0", "time": "1", "label": "3"}),
+        (rows.replace("\n", ";\n"), positions),
+        (f"My log\n{header}\n{rows}", positions),
+        (f"0,1,2,3\n{rows}", positions | {"header": True}),
+        (f"{header}\n,s,m/s2,\n{rows}", {}),
+        (f"{header}\n" + rows.replace("\n", ",,\n"), {}),
+    ]:
+        assert_is_the_long_log(read(text, **options))
+
+
+def test_each_file_of_a_folder_is_a_case(tmp_path):
+    for run, rows in long_log().groupby("run"):
+        rows.to_csv(tmp_path / f"0{run}.csv", index=False)
+    result = from_table(tmp_path, time="time", label="kind")
+    assert_is_the_long_log(result)
+    assert result.ids.tolist() == ["00", "01", "02", "03"]
+
+
+def test_a_partitioned_parquet_folder_is_one_table(tmp_path):
+    pytest.importorskip("pyarrow")
+    long_log().to_parquet(tmp_path, partition_cols=["run"])
+    assert_is_the_long_log(from_table(tmp_path, **COLUMNS))
+
+
+def test_the_step_is_told_beside_the_four_results(read):
+    result = pickle.loads(pickle.dumps(from_table(long_log(), **COLUMNS)))
+    assert (len(result), result.step) == (4, 0.02)
+    assert read(CSV).step == pd.Timedelta("1s")
+    assert read(CSV, sampling="grid", step="500ms").step == pd.Timedelta("500ms")
+    assert read(CSV, sampling="order").step is None
+    fast = from_table(long_log(700).assign(time=lambda t: (t.time / 14).round(3)), **COLUMNS)
+    assert_is_the_long_log(fast, 700)
+    assert fast.step == pytest.approx(1 / 700)
+
+
+def test_an_outage_is_filled_only_up_to_max_gap():
+    table = long_log().assign(time=lambda t: t.time + (t.time > 0.5))
+    with pytest.raises(
+        ValueError, match=r"row 26, .* id 0 has a gap of 1\.02, and max_gap is 0\.2"
+    ):
+        from_table(table, **COLUMNS, sampling="grid")
+    assert from_table(table, **COLUMNS, sampling="grid", max_gap=1.02).X.shape == (4, 1, 100)
+
+
+def test_a_repeated_time_has_two_ways_on(read):
+    text = "run,time,kind,x\n1,2,a,8\n1,0,a,1\n1,1,a,5\n1,1,a,3\n"
+    with pytest.raises(ValueError, match=r'sampling="grid" to merge .* sampling="order" to keep'):
+        read(text)
+    assert_equal(read(text, sampling="grid").X, [[[1, 4, 8]]])
+    assert_equal(read(text, sampling="order").X, [[[1, 5, 3, 8]]])
+
+
 AMBIGUOUS = "run,time,kind,x\n1,01/02/2024,a,1\n1,02/01/2024,a,2\n"
 
 
@@ -232,8 +363,8 @@ def test_options_settle_what_is_ambiguous(read):
         (CSV.replace("2024-01-31", "soon"), {}, "line 5, .* 'soon 23:59:59' is not a time"),
         ("Log\n\n" + CSV.replace("2.5", "2.5 g"), {}, "line 8, column 'x': \"2.5 g\" is not a"),
         (CSV.replace("2.5", "inf"), {}, "line 6, column 'x': .* infinite"),
-        (CSV.replace("2.5", "2,5"), {}, "line 6 has more fields"),
-        (CSV.replace("4.5", "4,5,,"), {}, "line 2 has more fields"),
+        (CSV.replace("2.5", "2,5"), {}, "line 6: .* more fields"),
+        (CSV.replace("4.5", "4,5,,"), {}, "line 2: .* more fields"),
         (CSV.replace("2000", '"2,000"'), {}, "line 2, column 'y': .* decimal mark"),
         ("run;time;kind;x\n1;0;a;1.234\n", {}, "line 2, column 'x': .* separate thousands"),
         (AMBIGUOUS, {}, "line 3, .* '02/01/2024' is ambiguous"),
@@ -244,7 +375,10 @@ def test_options_settle_what_is_ambiguous(read):
         ("run\ttime\tkind\tx\n1\t0,5\ta\t1.002\n", {}, "no thousands separators"),
         (CSV.replace("2000", "20\x0000"), {}, "NUL"),
         (CSV.encode("utf-16"), {}, "is not utf-8 text"),
-        (CSV, {"id": "who"}, "no line has the column names 'who' and 'time'"),
+        (CSV, {"id": "who"}, "no column 'who'"),
+        (CSV.partition("\n")[2], {}, "no line has the column names .* by position"),
+        ("0,1,2\n0,2,5\n", {"id": 0, "time": 1, "label": None}, "header=True or header=False"),
+        (CSV, {"max_gap": "1s"}, 'pass sampling="grid"'),
         (CSV, {"channels": ["z"]}, "no column 'z'"),
         (CSV.replace("x,y", "x,x"), {}, "more than one column 'x'"),
         (CSV.splitlines()[0], {}, "no rows"),

@@ -8,6 +8,8 @@ pub enum Error {
     Core(#[from] tsrust_core::Error),
     #[error("line {line}: {fault}")]
     AtLine { line: usize, fault: Fault },
+    #[error("{fault}")]
+    InCell { row: usize, fault: Fault },
     #[error("there are no rows of numbers")]
     NoCases,
     #[error("case {case}, channel {channel} has no values to interpolate between")]
@@ -24,6 +26,8 @@ pub enum Error {
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages document the fields")]
 pub enum Fault {
+    #[error("{0}")]
+    Core(#[from] tsrust_core::Error),
     #[error("this is not UTF-8 text; save the file as UTF-8")]
     NotUtf8,
     #[error("{text:?} is not a number")]
@@ -42,6 +46,11 @@ pub enum Fault {
     WrongMark { text: String, mark: char },
     #[error("a quote is not closed on this line, or text follows it")]
     BadQuote,
+    #[error(
+        "the row has more fields than the header; put a value that holds {separator:?} in quotes, \
+         or pass header=False if the file has no header"
+    )]
+    TooManyFields { separator: char },
     #[error("the row has no label")]
     NoLabel,
     #[error("the label {label:?} is not among those that the header declares")]
@@ -82,7 +91,10 @@ pub enum Fault {
 
 impl Fault {
     pub(crate) fn at(self, line: usize) -> Error {
-        Error::AtLine { line, fault: self }
+        match self {
+            Self::Core(error) => error.into(),
+            fault => Error::AtLine { line, fault },
+        }
     }
 }
 

@@ -22,7 +22,9 @@ mod transform;
 mod write;
 
 pub use error::{Error, Fault};
-pub use read::{Dataset, Decimal, ReadOptions, Targets, read, read_numbers};
+pub use read::{
+    Dataset, Decimal, ReadOptions, TableStart, Targets, TextColumn, read, read_columns,
+};
 pub use scale::{Scaling, channel_extremes, channel_moments};
 pub use transform::Transform;
 pub use write::write_ts_rows;

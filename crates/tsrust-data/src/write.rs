@@ -1,7 +1,6 @@
 //! The rows of a `.ts` file.
 
-use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Collection, Job};
+use tsrust_core::{Collection, Job, memory};
 
 use crate::Error;
 
@@ -23,9 +22,9 @@ pub fn write_ts_rows(
         let (expected, found) = (series.n_cases(), targets.len());
         return Err(Error::WrongSize { what: "targets", expected, found });
     }
-    let n_values = series.values().len();
-    ensure_fits(Bytes::of::<u8>(&[n_values, MAX_BYTES_PER_VALUE]), || "the file's text".into())?;
-    let mut text = Vec::with_capacity(n_values * MAX_BYTES_PER_VALUE);
+    let target_bytes: usize = targets.iter().map(|target| target.as_ref().len() + 1).sum();
+    let mut text =
+        memory::with_capacity(&[series.values().len() * MAX_BYTES_PER_VALUE + target_bytes])?;
     let mut digits = ryu::Buffer::new();
     for (case, one) in series.iter().enumerate() {
         for channel in one.channels() {

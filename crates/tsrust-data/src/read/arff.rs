@@ -120,7 +120,7 @@ fn attribute(text: &str) -> Result<(Cow<'_, str>, Kind<'_>), Fault> {
     let (name, kind) = match text.split_once('{') {
         Some((name, values)) if values.contains('}') => {
             let values = values.rsplit_once('}').map_or(values, |(values, _)| values);
-            return Ok((name.trim().into(), Kind::Label(fields(values, ',', Quoting::Arff)?)));
+            return Ok((name.trim().into(), Kind::Label(fields(values, b',', Quoting::Arff)?)));
         }
         _ => text.rsplit_once(gap).unwrap_or((text, "")),
     };
@@ -145,7 +145,7 @@ impl Layout {
         let (series, target) = match self.target {
             Target::None => (text, Cow::from("")),
             Target::LabelFirst | Target::NumberFirst => {
-                let (label, series) = first_field(text, ',', Quoting::Arff)?;
+                let (label, series) = first_field(text, b',', Quoting::Arff)?;
                 (series.ok_or(Fault::NoValues)?, label)
             }
             Target::LabelLast | Target::NumberLast => self.split_off_last(text)?,
@@ -186,7 +186,7 @@ impl Layout {
 }
 
 fn only_field(text: &str) -> Result<Cow<'_, str>, Fault> {
-    match first_field(text, ',', Quoting::Arff)? {
+    match first_field(text, b',', Quoting::Arff)? {
         (field, None) => Ok(field),
         (_, Some(_)) => Err(Fault::BadQuote),
     }

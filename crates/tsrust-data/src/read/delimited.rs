@@ -9,13 +9,11 @@ use tsrust_core::Job;
 
 use super::cases::Cases;
 use super::numbers::{Decimal, Notation, is_value};
-use super::text::{Line, Quoting, fields, first_field};
+use super::text::{Line, Quoting, SEPARATORS, fields, find_separator, first_field};
 use super::{Dataset, ReadOptions};
 use crate::error::excerpt;
 use crate::{Error, Fault};
 
-/// In order of precedence: a file of semicolons may hold commas, and any file may hold spaces.
-const SEPARATORS: [char; 5] = ['\t', ';', ',', '|', ' '];
 const LABEL_HEADINGS: [&str; 5] = ["label", "labels", "class", "target", "classlabel"];
 /// A first row that counts this far is more likely to number the columns than to be data.
 const SUSPICIOUS_COUNT: usize = 8;
@@ -27,14 +25,12 @@ pub fn read<'a>(
     options: ReadOptions,
     job: &Job<'_>,
 ) -> Result<Dataset, Error> {
-    let has_content = |line: &Line<'_>| line.bytes.iter().any(|byte| !b"\t;,| \"".contains(byte));
-    let lines: Vec<Line<'_>> = lines.filter(has_content).collect();
-    let last_row = lines.iter().rfind(|line| line.bytes.iter().any(u8::is_ascii_digit));
-    let separator = find_separator(last_row.or(lines.last()).ok_or(Error::NoCases)?.bytes);
+    let lines: Vec<Line<'_>> = lines.collect();
+    let separator = find_separator(&lines, options.decimal);
     let rows = skip_headings(&lines, separator, options.header)?;
     refuse_notes(rows, separator)?;
     let decimal = options.decimal.map_or_else(|| find_decimal(rows, separator), Ok)?;
-    let notation = Notation { separator: separator as u8, decimal, empty_is_missing: true };
+    let notation = Notation { separator, decimal, empty_is_missing: true };
     Cases::default().read(rows.iter().copied(), job, |cases, text| {
         let (label, values) = first_field(text, separator, Quoting::Csv)?;
         cases.add_channel(values.ok_or(Fault::NoValues)?, notation)?;
@@ -43,32 +39,28 @@ pub fn read<'a>(
     })
 }
 
-/// Looks at the last row, since the first may be a title, and past its label if that is in quotes.
-fn find_separator(row: &[u8]) -> char {
-    let row = row.trim_ascii();
-    let label_end = row.strip_prefix(b"\"").and_then(|inner| memchr::memchr(b'"', inner));
-    let values = &row[label_end.unwrap_or(0)..];
-    SEPARATORS.into_iter().find(|&separator| values.contains(&(separator as u8))).unwrap_or('\t')
-}
-
-fn find_decimal(rows: &[Line<'_>], separator: char) -> Result<Decimal, Error> {
-    // Semicolons are the custom where a point separates thousands.
-    let doubt_points = separator == ';';
+fn find_decimal(rows: &[Line<'_>], separator: u8) -> Result<Decimal, Error> {
+    let doubt_points = separator == b';';
     let has_commas = || rows.iter().any(|row| memchr::memchr(b',', row.bytes).is_some());
-    if separator == ',' || !(doubt_points || has_commas()) {
+    if separator == b',' || !(doubt_points || has_commas()) {
         return Ok(Decimal::Point);
     }
     let cells = rows.iter().flat_map(|row| {
         let values = row.parse(|text| Ok(first_field(text, separator, Quoting::Csv)?.1));
-        values.ok().flatten().unwrap_or("").split(separator).map(|cell| (row.number, cell))
+        values
+            .ok()
+            .flatten()
+            .unwrap_or("")
+            .split(char::from(separator))
+            .map(|cell| (row.number, cell))
     });
-    Decimal::infer(cells, doubt_points).map_err(|(line, fault)| fault.at(line))
+    Decimal::infer(cells, separator).map_err(|(line, fault)| fault.at(line))
 }
 
 /// Passes over titles and column names, to the first case.
 fn skip_headings<'l, 'a>(
     mut lines: &'l [Line<'a>],
-    separator: char,
+    separator: u8,
     mut header: Option<bool>,
 ) -> Result<&'l [Line<'a>], Error> {
     while let [line, rest @ ..] = lines {
@@ -96,7 +88,7 @@ fn skip_headings<'l, 'a>(
             break;
         }
         if let Some(column) = cells.iter().skip(1).position(|cell| is_label_heading(cell))
-            && separator != ' '
+            && separator != b' '
         {
             let name = cells[column + 1].to_string();
             return Err(Fault::LabelNotFirst { name, column: column + 2 }.at(line.number));
@@ -129,7 +121,7 @@ fn is_axis(cells: &[Cow<'_, str>]) -> bool {
 
 /// Whether a line is a title or names, and not a case that is damaged or has another separator.
 fn is_words(cells: &[Cow<'_, str>]) -> bool {
-    let pieces = cells[0].split(SEPARATORS).filter(|piece| !piece.is_empty());
+    let pieces = cells[0].split(SEPARATORS.map(char::from)).filter(|piece| !piece.is_empty());
     let is_other_row = pieces.clone().count() > 2 && pieces.skip(1).all(is_value);
     let starts_with_digit =
         |cell: &str| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
@@ -143,7 +135,7 @@ fn is_words(cells: &[Cow<'_, str>]) -> bool {
 }
 
 /// Column numbers, or the times of the columns under a word when the labels are numbers.
-fn could_be_header(cells: &[Cow<'_, str>], later: &[Line<'_>], separator: char) -> bool {
+fn could_be_header(cells: &[Cow<'_, str>], later: &[Line<'_>], separator: u8) -> bool {
     let counts_up = |cells: &[Cow<'_, str>]| {
         cells.iter().enumerate().all(|(count, cell)| cell.parse() == Ok(count))
     };
@@ -158,7 +150,7 @@ fn could_be_header(cells: &[Cow<'_, str>], later: &[Line<'_>], separator: char) 
 }
 
 /// Refuses a `name,number` line above longer rows, and a row of totals below them.
-fn refuse_notes(rows: &[Line<'_>], separator: char) -> Result<(), Error> {
+fn refuse_notes(rows: &[Line<'_>], separator: u8) -> Result<(), Error> {
     let &[first, .., last] = rows else { return Ok(()) };
     let n_filled = |row: Line<'_>| {
         let cells = row.parse(|text| fields(text, separator, Quoting::Csv)).unwrap_or_default();
@@ -177,6 +169,6 @@ fn refuse_notes(rows: &[Line<'_>], separator: char) -> Result<(), Error> {
 }
 
 /// Empty if the row is damaged, which is reported when it is read.
-fn label_of(row: Line<'_>, separator: char) -> Cow<'_, str> {
+fn label_of(row: Line<'_>, separator: u8) -> Cow<'_, str> {
     row.parse(|text| first_field(text, separator, Quoting::Csv)).unwrap_or_default().0
 }

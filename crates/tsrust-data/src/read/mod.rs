@@ -1,4 +1,4 @@
-//! Files with one series on each line: `.ts`, ARFF and delimited text.
+//! Files with one series on each line (`.ts`, ARFF and delimited text), and long tables.
 //!
 //! The format is told from the content, since archive files often have no extension.
 
@@ -6,13 +6,19 @@ mod arff;
 mod cases;
 mod delimited;
 mod numbers;
+mod table;
 mod text;
 mod ts;
 
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use tsrust_core::memory::Bytes;
 use tsrust_core::{CollectionBuf, Job};
 
 use crate::Error;
-pub use numbers::{Decimal, read_numbers};
+pub use numbers::Decimal;
+pub use table::{TableStart, TextColumn, read_columns};
 
 /// The content of a file.
 #[derive(Debug, Clone, PartialEq)]
@@ -61,6 +67,14 @@ pub fn read(file: &[u8], options: ReadOptions, job: &Job<'_>) -> Result<Dataset,
     } else if has_any(&["@data", "@problemName", "@relation"]) {
         ts::read(lines, job)
     } else {
-        delimited::read(lines, options, job)
+        delimited::read(text::rows(file), options, job)
     }
+}
+
+/// As `memory::reserve`, for one more entry of a map.
+fn reserve_entry<K: Eq + Hash, V>(map: &mut HashMap<K, V>) -> Result<(), tsrust_core::Error> {
+    map.try_reserve(1).map_err(|_| tsrust_core::Error::TooLarge {
+        what: "the distinct labels".into(),
+        needed: Bytes::of::<(K, V)>(&[2, map.len()]),
+    })
 }

@@ -18,13 +18,13 @@ pub enum Decimal {
 impl Decimal {
     /// Finds the mark from the first number that can be read in only one way.
     ///
-    /// If there is none, a point in "1.234" is a decimal mark unless `doubt_points`.
+    /// If there is none, the point in "1.234" is a decimal mark, unless the `separator` is a
+    /// semicolon: those are the custom where a point separates thousands.
     ///
-    /// # Errors
-    /// The place of the first number that is ambiguous, if none is clear.
-    pub fn infer<'a, Place>(
+    /// The error has the place of the first number that is ambiguous.
+    pub(crate) fn infer<'a, Place>(
         cells: impl Iterator<Item = (Place, &'a str)>,
-        doubt_points: bool,
+        separator: u8,
     ) -> Result<Self, (Place, Fault)> {
         let mut doubt = None;
         for (place, cell) in cells {
@@ -34,7 +34,7 @@ impl Decimal {
             if !could_group_thousands(&cell[..at], &cell[at + 1..]) {
                 return Ok(mark);
             }
-            if doubt.is_none() && (mark == Self::Comma || doubt_points) {
+            if doubt.is_none() && (mark == Self::Comma || separator == b';') {
                 doubt = Some((place, Fault::AmbiguousMark { text: excerpt(cell) }));
             }
         }
@@ -104,7 +104,26 @@ impl Notation {
     }
 
     /// The value of one field, NaN if it is missing.
+    #[inline]
     pub fn number(self, field: &str) -> Result<f64, Fault> {
+        let (mut bytes, mut swapped) = (field.as_bytes(), [0; 32]);
+        if self.decimal == Decimal::Comma {
+            for (new, &old) in swapped.iter_mut().zip(bytes) {
+                *new = match old {
+                    b',' => b'.',
+                    b'.' => b',',
+                    _ => old,
+                };
+            }
+            bytes = swapped.get(..bytes.len()).unwrap_or_default();
+        }
+        match fast_float2::parse::<f64, _>(bytes) {
+            Ok(value) if !value.is_infinite() => Ok(value),
+            _ => self.unusual_number(field),
+        }
+    }
+
+    fn unusual_number(self, field: &str) -> Result<f64, Fault> {
         let field = bare(field);
         if (field.is_empty() && self.empty_is_missing)
             || MISSING.iter().any(|word| word.eq_ignore_ascii_case(field))
@@ -136,39 +155,4 @@ impl Notation {
 pub fn is_value(field: &str) -> bool {
     let outcome = Notation::STRICT.number(field);
     !matches!(outcome, Err(Fault::NotANumber { .. }))
-}
-
-/// Converts the cells of a table that its own library left as text, by the rules of [`read`].
-///
-/// Without `decimal`, the mark is found from the cells; if they all look like "1.234", that is
-/// taken at face value unless `doubt_points`.
-///
-/// # Errors
-/// The position of the first cell that is no number or is ambiguous, and its fault.
-///
-/// [`read`]: crate::read()
-pub fn read_numbers(
-    cells: &[impl AsRef<str>],
-    decimal: Option<Decimal>,
-    doubt_points: bool,
-) -> Result<Vec<f64>, (usize, Fault)> {
-    let cells = cells.iter().map(AsRef::as_ref).enumerate();
-    let decimal = decimal.map_or_else(|| Decimal::infer(cells.clone(), doubt_points), Ok)?;
-    let notation = Notation { decimal, empty_is_missing: true, ..Notation::STRICT };
-    cells.map(|(index, cell)| notation.number(cell).map_err(|fault| (index, fault))).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn one_clear_number_settles_the_decimal_mark() {
-        assert_eq!(read_numbers(&["1,234", "0,5"], None, true), Ok(vec![1.234, 0.5]));
-        assert_eq!(read_numbers(&["1.234", "7"], None, false), Ok(vec![1.234, 7.0]));
-        let ambiguous = Fault::AmbiguousMark { text: "1,234".into() };
-        assert_eq!(read_numbers(&["7", "1,234"], None, false), Err((1, ambiguous)));
-        let mixed = Fault::WrongMark { text: "1.234".into(), mark: ',' };
-        assert_eq!(read_numbers(&["0,5", "1.234"], None, false), Err((1, mixed)));
-    }
 }

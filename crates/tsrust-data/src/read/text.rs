@@ -1,9 +1,14 @@
-//! Lines, header tags and quoted fields.
+//! Lines, separators, header tags and quoted fields.
 
 use std::borrow::Cow;
 
+use tsrust_core::memory;
+
+use super::Decimal;
 use crate::{Error, Fault};
 
+/// In order of precedence: a file of semicolons may hold commas, and any file may hold spaces.
+pub const SEPARATORS: [u8; 5] = *b"\t;,| ";
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// A line that is not blank, and its number from 1.
@@ -15,18 +20,68 @@ pub struct Line<'a> {
 
 /// The lines that are not blank. They may end in LF, CRLF or CR.
 pub fn lines(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
-    let mut rest = file;
+    split_lines(file, |text| (memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len()), 1))
+}
+
+/// The rows of delimited text that hold more than separators. A line break in quotes ends no row.
+pub fn rows(file: &[u8]) -> impl Iterator<Item = Line<'_>> + Clone {
+    let is_filler = |byte: &u8| SEPARATORS.contains(byte) || *byte == b'"';
+    let measure = move |text: &[u8]| {
+        let (mut from, mut n_lines) = (0, 1);
+        while let Some(at) = memchr::memchr3(b'\n', b'\r', b'"', &text[from..]).map(|at| from + at)
+        {
+            if text[at] != b'"' {
+                return (at, n_lines);
+            }
+            from = at + 1;
+            if text[..at].last().is_none_or(is_filler)
+                && let Some(length) = memchr::memchr(b'"', &text[from..])
+            {
+                n_lines += text[from..from + length].iter().filter(|&&byte| byte == b'\n').count();
+                from += length + 1;
+            }
+        }
+        (text.len(), n_lines)
+    };
+    split_lines(file, measure).filter(move |row| !row.bytes.iter().all(is_filler))
+}
+
+/// `measure` gives the length of the first line of a text, in bytes and in lines of the file.
+fn split_lines(
+    mut rest: &[u8],
+    measure: impl Fn(&[u8]) -> (usize, usize) + Clone,
+) -> impl Iterator<Item = Line<'_>> + Clone {
+    let mut number = 1;
     let all = std::iter::from_fn(move || {
-        let end = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-        let (line, ending) = rest.split_at(end);
-        rest = ending.strip_prefix(b"\r\n").or(ending.get(1..)).unwrap_or_default();
         // Files that were joined have a mark where each began.
-        let text = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
-        (!line.is_empty() || !ending.is_empty()).then_some(text)
+        rest = rest.strip_prefix(BYTE_ORDER_MARK).unwrap_or(rest);
+        let (length, n_lines) = measure(rest);
+        let (bytes, ending) = rest.split_at(length);
+        let line = (!rest.is_empty()).then_some(Line { number, bytes });
+        rest = ending.strip_prefix(b"\r\n").or(ending.get(1..)).unwrap_or_default();
+        number += n_lines;
+        line
     });
-    all.zip(1..)
-        .map(|(bytes, number)| Line { number, bytes })
-        .filter(|line| !line.bytes.trim_ascii().is_empty())
+    all.filter(|line| !line.bytes.trim_ascii().is_empty())
+}
+
+/// The first of [`SEPARATORS`] that stands between values, outside quotes, in most of these rows.
+///
+/// With decimal commas, a comma separates only rows that have quotes to protect their numbers.
+pub fn find_separator(rows: &[Line<'_>], decimal: Option<Decimal>) -> u8 {
+    // The first rows may be titles, and the very last a footer.
+    let has_digits = |row: &&Line<'_>| row.bytes.iter().any(u8::is_ascii_digit);
+    let last_rows = || rows.iter().rev().filter(has_digits).chain(rows.last()).take(9);
+    let splits = |row: &Line<'_>, separator: u8| {
+        let end = row.bytes.iter().rposition(|byte| !SEPARATORS.contains(byte)).unwrap_or(0);
+        let mut unquoted =
+            row.bytes[..end].trim_ascii_start().split(|&byte| byte == b'"').step_by(2);
+        let is_mark = separator == b',' && decimal == Some(Decimal::Comma);
+        (!is_mark || row.bytes.contains(&b'"')) && unquoted.any(|text| text.contains(&separator))
+    };
+    let n_split = |separator| last_rows().filter(|row| splits(row, separator)).count();
+    let in_most = SEPARATORS.into_iter().find(|&one| 2 * n_split(one) > last_rows().count());
+    in_most.or_else(|| SEPARATORS.into_iter().find(|&one| n_split(one) > 0)).unwrap_or(b'\t')
 }
 
 impl<'a> Line<'a> {
@@ -90,54 +145,57 @@ pub enum Quoting {
 }
 
 /// The first field, trimmed and unquoted, and the text after its separator if it has one.
+#[inline]
 pub fn first_field(
     text: &str,
-    separator: char,
+    separator: u8,
     quoting: Quoting,
 ) -> Result<(Cow<'_, str>, Option<&str>), Fault> {
-    let text = text.trim_start_matches(' ');
-    let quote = match (text.chars().next(), quoting) {
-        (Some(quote @ '"'), _) | (Some(quote @ '\''), Quoting::Arff) => quote,
-        _ => {
-            let (field, rest) = text.split_once(separator).unzip();
-            return Ok((field.unwrap_or(text).trim().into(), rest));
+    let text = &text[text.bytes().take_while(|&byte| byte == b' ').count()..];
+    let (quoted, text) = match (text.as_bytes().first(), quoting) {
+        (Some(&quote @ b'"'), _) | (Some(&quote @ b'\''), Quoting::Arff) => {
+            let (field, after) = unquote(&text[1..], quote, quoting).ok_or(Fault::BadQuote)?;
+            (Some(field), after)
         }
+        _ => (None, text),
     };
-    let (field, after) = unquote(&text[1..], quote, quoting).ok_or(Fault::BadQuote)?;
-    let (gap, rest) = after.split_once(separator).unzip();
-    if gap.unwrap_or(after).trim().is_empty() {
-        Ok((field.into(), rest))
-    } else {
-        Err(Fault::BadQuote)
+    let end = text.bytes().position(|byte| byte == separator).unwrap_or(text.len());
+    let (bare, rest) = (text[..end].trim(), text.get(end + 1..));
+    match quoted {
+        None => Ok((bare.into(), rest)),
+        Some(field) if bare.is_empty() => Ok((field, rest)),
+        Some(_) => Err(Fault::BadQuote),
     }
 }
 
 /// The text up to the closing quote, and the text after it.
-fn unquote(mut text: &str, quote: char, quoting: Quoting) -> Option<(String, &str)> {
-    let escape = if quoting == Quoting::Arff { '\\' } else { quote };
-    let mut field = String::new();
+fn unquote(mut text: &str, quote: u8, quoting: Quoting) -> Option<(Cow<'_, str>, &str)> {
+    let escape = if quoting == Quoting::Arff { b'\\' } else { quote };
+    let mut field = Cow::from("");
     loop {
-        let at = memchr::memchr2(quote as u8, escape as u8, text.as_bytes())?;
-        field.push_str(&text[..at]);
+        let at = memchr::memchr2(quote, escape, text.as_bytes())?;
+        field += &text[..at];
         let mut after = text[at + 1..].chars();
-        field.push(match (text[at..].starts_with(quote), after.next()) {
+        let escaped = match (text.as_bytes()[at] == quote, after.next()) {
             (true, Some('"')) if quoting == Quoting::Csv => '"',
             (true, _) => return Some((field, &text[at + 1..])),
             (false, Some('n')) => '\n',
             (false, Some('r')) => '\r',
             (false, Some('t')) => '\t',
             (false, escaped) => escaped?,
-        });
+        };
+        field.to_mut().push(escaped);
         text = after.as_str();
     }
 }
 
 /// All the fields of a line.
-pub fn fields(text: &str, separator: char, quoting: Quoting) -> Result<Vec<Cow<'_, str>>, Fault> {
+pub fn fields(text: &str, separator: u8, quoting: Quoting) -> Result<Vec<Cow<'_, str>>, Fault> {
     let (mut fields, mut rest) = (Vec::new(), Some(text));
     while let Some(text) = rest {
         let field;
         (field, rest) = first_field(text, separator, quoting)?;
+        memory::reserve(&mut fields, 1)?;
         fields.push(field);
     }
     Ok(fields)

@@ -3,7 +3,8 @@
 import re
 import warnings
 from collections.abc import Hashable
-from typing import Any
+from datetime import tzinfo
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,151 +12,162 @@ from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
 from tsrust._runtime.types import Indices
-from tsrust.datasets.tables.columns import PLAIN_NUMBER, Columns, as_text, by_case, is_numeric
+from tsrust.datasets.tables.columns import NUMBER, Table, Tables, joined
 
 _DURATION = r"(\d+ days?,? |-\d+ days \+)?\d+:\d\d:\d\d(\.\d+)?"
-_TIME_OF_DAY = r"(?i)\d+:\d\d(:\d\d)?([.,]\d+)?( ?[AP]M)?"
+_TIME_OF_DAY = r"(?i)\d+:\d\d(:\d\d)?( ?[AP]M)?"
 _SHORT_DATE = re.compile(r"\d\d?([-/.])\d\d?\1\d\d(?= |$)")
 # Whole numbers that may be dates: the format, and the place value of its year.
 _DIGIT_FORMATS = {"%Y%m%d": 10**4, "%Y%m%d%H%M%S": 10**10}
-_HALF_A_DAY = np.timedelta64(12, "h")
+
+
+class Times(NamedTuple):
+    """Integers, floats, durations or dates. Dates with a `zone` are in UTC."""
+
+    values: NDArray[Any]
+    zone: tzinfo | str | None = None
+    may_be_times_of_day: bool = False
 
 
 def read_times(
-    columns: Columns, name: Hashable, cases: Indices, time_format: str | None, needs_unit: bool
-) -> NDArray[Any]:
-    """Return integers, floats, dates in UTC or durations, with NaN or NaT where there are none.
+    tables: Tables, name: Hashable, time_format: str | None, cases: Indices, *, exact: bool
+) -> Times:
+    """Read the times of all rows, and refuse text that can be read in two ways.
 
-    Unless it `needs_unit`, "09:00" need not be told from "9 minutes".
+    Unless they must be `exact`, two readings count as one if they give each case the same steps.
     """
-    column = columns.source.frame[name].infer_objects()
-    if column.dtype.kind == "M":
-        return _in_utc(pd.to_datetime(column, utc=True))
-    if column.dtype.kind == "m":
-        return np.asarray(column.to_numpy("timedelta64[ns]"))
-    if time_format is None and is_numeric(column):
-        is_whole = column.dtype.kind in "iu" and not column.hasnans
-        return _dates_if_digits(column.to_numpy()) if is_whole else columns.numbers(name)
-    cells = as_text(column).str.strip()
-    if time_format is None and cells.str.fullmatch(PLAIN_NUMBER).any():
-        # A float would round nanoseconds since 1970.
-        is_whole = cells.str.fullmatch(r"-?([0-9]{1,18}|[1-8][0-9]{18})").all()
-        return _dates_if_digits(cells.to_numpy(np.int64)) if is_whole else columns.numbers(name)
-    readings = _readings(cells, time_format, needs_unit)
-    times = _agreed_reading(readings, cells, cases, columns, name)
-    if _has_no_date(cells, time_format):
-        _refuse_midnight(times, cells, cases, columns, name)
-    return times
+    readings = [_readings(part, name, time_format, exact) for part in tables.parts]
+    # One file's "13/05/2024" settles another's "01/05/2024".
+    settled = {spelling for one in readings if len(one) == 1 for spelling in one}
+    choices = [[one[key] for key in one if key in settled] or [*one.values()] for one in readings]
+    kinds = [re.sub("[iu]", "f", one[0].values.dtype.kind) for one in choices]
+    if (odd := next((at for at, kind in enumerate(kinds) if kind != kinds[0]), None)) is not None:
+        raise tables.parts[odd].error(
+            0, name, f"the times are unlike those of {tables.parts[0].name}"
+        )
+    times = joined([one[0].values for one in choices])
+    if (missing := np.isnan(times)).any():
+        raise tables.error(int(missing.argmax()), name, "the time is missing")
+    for index in range(1, max(map(len, choices))):
+        shifts = joined([one[min(index, len(one) - 1)].values for one in choices]) - times
+        anchors = np.unique(cases, return_index=True)[1][cases]
+        if (differs := shifts.astype(bool) if exact else shifts != shifts[anchors]).any():
+            cell = tables.cell(row := int(differs.argmax()), name)
+            rest = ("%y" if _SHORT_DATE.match(cell) else "%Y") + _clock_format(cell)
+            mark = next((mark for mark in "/.-" if mark in cell), "/")
+            fault = (
+                f"the date {cell!r} is ambiguous in the order of day, month and year; pass "
+                f'time_format, such as "%d{mark}%m{mark}{rest}" or "%m{mark}%d{mark}{rest}"'
+            )
+            raise tables.error(row, name, fault)
+    return choices[0][0]._replace(values=times)
+
+
+def _readings(
+    table: Table, name: Hashable, time_format: str | None, exact: bool
+) -> dict[str, Times]:
+    """Return the times by each format that reads all of them."""
+    kind, column = table.kind_of(name), table[name]
+    if kind == "M":
+        return {"": _in_utc(pd.Series(pd.DatetimeIndex(column)))}
+    if kind == "m":
+        return {"": Times(column.to_numpy("timedelta64[ns]"))}
+    if time_format is None and (kind != "O" or any(map(NUMBER.fullmatch, table.first_cells(name)))):
+        is_whole = kind in "iu" and not column.hasnans
+        whole = (
+            column.to_numpy() if is_whole else table.text(name).integers() if kind == "O" else None
+        )
+        return {"": Times(table.numbers(name) if whole is None else _dates_if_digits(whole))}
+    # pandas takes a microsecond for each date, so it is given only the distinct hours.
+    hours, nanoseconds = table.text(name), np.zeros(1, np.int64)
+    if time_format is None or re.fullmatch(r"[^:]*:%M:%S([.,]%f|(?!.*%f))[^:]*", time_format):
+        hours, nanoseconds = hours.split_at_hours()
+        time_format = time_format and re.sub("[.,]%f", "", time_format)
+    codes, words = hours.words()
+    cells = pd.Series(words, dtype=object)
+    readings = _parse(cells, time_format, exact)
+    unread = {key: np.isnan(one.values) & (cells != "").to_numpy() for key, one in readings.items()}
+    if (fewest := min(unread.values(), key=np.sum)).any():
+        row = int(fewest[codes].argmax())
+        fault = (
+            f"{table.text(name).cell(row)!r} is not a time, or is not written like the others; "
+            'pass time_format, such as "%d/%m/%y %H:%M:%S", "%H:%M" or "%M:%S"'
+        )
+        raise table.error(row, name, fault)
+    # Nanoseconds would not reach back before 1678.
+    rests = pd.TimedeltaIndex(nanoseconds.view("m8[ns]"))
+    rests = (rests if (nanoseconds % 1000).any() else rests.as_unit("us")).to_numpy()
+    return {
+        key: one._replace(values=one.values[codes] + rests)
+        for key, one in readings.items()
+        if not unread[key].any()
+    }
 
 
 def _dates_if_digits(numbers: NDArray[Any]) -> NDArray[Any]:
     """Read 20240131 as a date, if all the numbers can be: its next day is not 70 later."""
     for spelling, year in _DIGIT_FORMATS.items():
         if 1900 * year <= int(numbers.min()) and int(numbers.max()) < 2100 * year:
-            dates = pd.to_datetime(pd.Series(numbers).astype(str), format=spelling, errors="coerce")
-            return numbers if dates.hasnans else np.asarray(dates.to_numpy())
+            codes, distinct = pd.factorize(numbers)
+            dates = pd.to_datetime(distinct.astype(str), format=spelling, errors="coerce")
+            return numbers if dates.hasnans else np.asarray(dates)[codes]
     return numbers
 
 
-def _agreed_reading(
-    readings: list[NDArray[Any]], cells: pd.Series, cases: Indices, columns: Columns, name: Hashable
-) -> NDArray[Any]:
-    """Return a reading of every cell, if all such put the same time between the rows of a case."""
-    best = min(readings, key=lambda times: np.isnan(times).sum())
-    if (unread := np.isnan(best) & (cells != "").to_numpy(bool)).any():
-        row = int(unread.argmax())
-        fault = (
-            f"{cells.iloc[row]!r} is not a time, or is not written like the others; pass "
-            'time_format, such as "%d/%m/%y %H:%M:%S", "%H:%M" or "%M:%S"'
-        )
-        raise columns.source.error(row, name, fault)
-    anchors = np.unique(cases, return_index=True)[1][cases]
-    for other in readings:
-        differs = (other - other[anchors]) != (best - best[anchors])
-        if not np.isnan(other).any() and differs.any():
-            row = int(differs.argmax())
-            year = "%y" if _SHORT_DATE.match(cells.iloc[row]) else "%Y"
-            fault = (
-                f"the date {cells.iloc[row]!r} is ambiguous in the order of day, month and year; "
-                f'pass time_format, such as "%d/%m/{year} %H:%M" or "%m/%d/{year} %H:%M"'
-            )
-            raise columns.source.error(row, name, fault)
-    return best
-
-
-def _has_no_date(cells: pd.Series, time_format: str | None) -> bool:
-    if time_format is not None:
-        return bool(re.search("%[HI]", time_format) and not re.search("%[dj]", time_format))
-    return bool(cells.str.fullmatch(_TIME_OF_DAY).all())
-
-
-def _refuse_midnight(
-    times: NDArray[Any], cells: pd.Series, cases: Indices, columns: Columns, name: Hashable
-) -> None:
-    """Refuse times of day that go back and leap by half a day: sorting them would be a guess."""
-    order = by_case(cases)
-    steps, owners = np.diff(times[order]), cases[order[1:]]
-    within = owners == cases[order[:-1]]
-    goes_back = np.isin(owners, owners[within & (steps < np.timedelta64(0, "ns"))])
-    leaps = within & goes_back & (abs(steps) > _HALF_A_DAY)
-    if leaps.any() and np.ptp(times) < 2 * _HALF_A_DAY:
-        before, row = order[leaps.argmax() :][:2]
-        fault = (
-            f"{cells.iloc[row]!r} follows {cells.iloc[before]!r}, so the recording may cross "
-            "midnight. Add the dates, sort the rows, or pass time=None and the channels to keep "
-            "the rows in their order"
-        )
-        raise columns.source.error(row, name, fault)
-
-
-def _readings(cells: pd.Series, time_format: str | None, needs_unit: bool) -> list[NDArray[Any]]:
-    """Return each way of reading the cells as dates or durations, with NaT where it fails."""
-    formats = [time_format]
-    if time_format is None:
-        cells = cells.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
-        cells = cells.str.replace(r"^(\d+:\d\d\.\d+)$", r"0:\1", regex=True)
-        if not needs_unit:
+def _parse(cells: pd.Series, time_format: str | None, exact: bool) -> dict[str, Times]:
+    """Return each way of reading the cells, with NaT where it fails."""
+    first = next((cell for cell in cells if cell), "")
+    if time_format is None and re.match(r"-?\d+(:| day)[^M]*$", first, re.IGNORECASE):
+        cells = cells.str.replace(r"^(\d+:\d\d)[.,](\d+)$", r"0:\1.\2", regex=True)
+        if not exact:
+            # Whether "09:00" counts hours or minutes changes no ratio of steps.
             cells = cells.str.replace(r"^(\d+:\d\d)$", r"\1:00", regex=True)
-        if (is_duration := cells.str.fullmatch(_DURATION)).any():
-            return [np.asarray(pd.to_timedelta(cells.where(is_duration), errors="coerce"))]
-        formats = [*_likely_formats(next((cell for cell in cells if cell), ""))]
-    readings = []
-    for one in formats:
-        readings.append(_in_utc(pd.to_datetime(cells, format=one, errors="coerce", utc=True)))
-        if one == "ISO8601" and not np.isnan(readings[0]).any():
+        durations = pd.to_timedelta(cells.where(cells.str.fullmatch(_DURATION)), errors="coerce")
+        return {"": Times(durations.to_numpy("m8[ns]"), may_be_times_of_day=True)}
+    readings = {}
+    for spelling in [time_format] if time_format else _likely_formats(first):
+        dates = pd.to_datetime(cells, format=spelling, errors="coerce", utc=True)
+        if re.search("%[HIM]", spelling) and not re.search("%[djYy]", spelling):
+            readings[spelling] = Times((dates - dates.dt.normalize()).to_numpy(), None, True)
+        else:
+            has_zone = re.search(r":\d\d\S* ?(Z|UTC|[-+]\d\d:?(\d\d)?)$", first)
+            readings[spelling] = _in_utc(dates if has_zone else dates.dt.tz_localize(None))
+        if spelling == "ISO8601" and not dates.hasnans:
             break
     return readings
 
 
+def _in_utc(dates: pd.Series) -> Times:
+    zone = dates.dt.tz
+    return Times((dates.dt.tz_convert(None) if zone else dates).to_numpy(), zone)
+
+
 def _likely_formats(date: str) -> list[str]:
     """Return the formats that a column starting with `date` could have."""
-    # pandas cannot guess from an hour that "AM" or "PM" changes.
-    plain = re.sub(r"(?i)(?<=\d) ?[AP]M$", "", date)
-    half_day = date[len(plain) :]
-    if short := _SHORT_DATE.match(plain):
-        clock = _clock_format(plain[short.end() :])
-        formats = [f"%{f'{short[1]}%'.join(order)}{clock}" for order in ["dmy", "mdy", "ymd"]]
-    elif half_day and re.fullmatch(_TIME_OF_DAY, date):
-        formats = [_clock_format(f" {plain}").strip()]
+    if re.fullmatch(_TIME_OF_DAY, date):
+        return [_clock_format(date)]
+    day, clock = re.sub(r"[ T]*\d+:.*", "", date), _clock_format(date)
+    if short := _SHORT_DATE.fullmatch(day):
+        days = [f"%{f'{short[1]}%'.join(order)}" for order in ["dmy", "mdy", "ymd"]]
     else:
-        # With the year first, the month always comes next.
-        formats = [_guess(plain, first) for first in [False, not date[:4].isdecimal()]]
-    if half_day:
-        formats = [one.replace("%H", "%I") + half_day[:-2] + "%p" for one in formats if one]
+        with warnings.catch_warnings(action="ignore"):
+            # With the year first, the month always comes next.
+            days = [guess_datetime_format(day, first) for first in [False, not day[:4].isdecimal()]]
+    formats = [one + clock for one in days if one]
     # "May" could be a short name or a long one.
-    formats = ["ISO8601", *formats, *(one.replace("%B", "%b") for one in formats)]
-    return list(dict.fromkeys(filter(None, formats)))
+    return list(dict.fromkeys(["ISO8601", *formats, *(one.replace("%B", "%b") for one in formats)]))
 
 
-def _clock_format(after_date: str) -> str:
-    """Return the format of what follows a date."""
-    return _guess(f"2001-02-03{after_date}", dayfirst=False).removeprefix("%Y-%m-%d")
-
-
-def _guess(date: str, dayfirst: bool) -> str:
-    with warnings.catch_warnings(action="ignore"):
-        return guess_datetime_format(date, dayfirst=dayfirst) or ""
-
-
-def _in_utc(dates: pd.Series) -> NDArray[Any]:
-    return np.asarray(dates.dt.tz_localize(None).to_numpy())
+def _clock_format(date: str) -> str:
+    """Return the format of a date from its hour on, with the space before it."""
+    clock = found[0] if (found := re.search(r"[ T]*\d+:.*", date)) else ""
+    hour = "%I" if re.search("(?i)[AP]M", clock) else "%H"
+    for pattern, code in [
+        (r"\d+:\d\d", f"{hour}:%M"),
+        (r"(?<=%M:)\d\d", "%S"),
+        (r"(?<=%S[.,:])\d+", "%f"),
+        ("(?i)(?<!%)[AP]M", "%p"),
+        (r"Z$|[-+]\d\d:?\d\d$", "%z"),
+    ]:
+        clock = re.sub(pattern, code, clock, count=1)
+    return clock

@@ -1,101 +1,141 @@
-"""Getting a pandas frame from whatever holds the table. The parsing is pandas's."""
+"""Opening whatever holds the rows: frames, files, a folder or a pattern."""
 
-import csv
+import glob
 import os
-import unicodedata
-from collections.abc import Hashable
+import re
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from itertools import islice, product
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tsrust._native import data, runtime
 from tsrust._runtime.extras import needs_extra
+from tsrust._runtime.parameters import check_bool
+from tsrust._runtime.threads import local_run
+from tsrust.datasets._files import is_decimal_comma
+from tsrust.datasets.tables.columns import NUMBER, Table, Tables, loosely
 
-_SEPARATORS = (",", ";", "\t", "|", " ")
-_MAX_LINES_ABOVE_HEADER = 100
-_SCAN_BLOCK = 1 << 20
+_PARQUET = (".parquet", ".pq")
+# A folder's tables have the first of these groups of suffixes that any of its files has.
+_SUFFIXES = [(".csv", ".tsv", *_PARQUET), (".txt", ".dat", ".log")]
+_TIME_OR_NUMBER = re.compile(r"^[-+.,]*\d(?!/[a-z])|\d\d")
 
 
 @dataclass
-class Source:
-    """A table, and how to point at its rows. In a CSV file, the index holds the line numbers."""
+class Request:
+    """What the caller said about the columns and the files."""
 
-    frame: pd.DataFrame
-    name: str = "the table"
-    separator: str | None = None
-
-    def find(self, wanted: Hashable) -> Any:
-        """Return the column that `wanted` names, exactly or else in another letter case."""
-        names = list(self.frame.columns)
-        found = [name for name in names if name == wanted]
-        found = found or [name for name in names if _loosely(name) == _loosely(wanted)]
-        if len(found) != 1:
-            count = "more than one column" if found else "no column"
-            raise ValueError(f"In {self.name}, there is {count} {wanted!r}; there are {names}.")
-        return found[0]
-
-    def error(self, row: int, column: Hashable, fault: str) -> ValueError:
-        """Return the error for one cell."""
-        place = f"{'line' if self.separator else 'row'} {self.frame.index[row]}"
-        return ValueError(f"In {self.name}, {place}, column {column!r}: {fault}.")
-
-
-class Request(NamedTuple):
-    """What `from_table` was told, as far as it bears on reading."""
-
-    id: Hashable
+    id: Any
     time: Hashable | None
     label: Hashable | None
-    has_time_format: bool
-    decimal_comma: bool
+    kind: Hashable | None
+    channels: Any
+    time_format: str | None
+    decimal: str | None
+    header: bool | None
     encoding: str
 
+    def __post_init__(self) -> None:
+        self.id = _listed(self.id)
+        self.channels = None if self.channels is None else _listed(self.channels)
+        self.header = None if self.header is None else check_bool("header", self.header)
+        self.decimal_comma = is_decimal_comma(self.decimal)
+        self.roles = [*self.id, *(n for n in (self.time, self.label, self.kind) if n is not None)]
+        self.names = [*self.roles, *(self.channels or [])]
 
-def open_table(table: Any, request: Request) -> Source:
-    """Read or wrap `table`, and drop its empty rows."""
-    wanted = [request.id, request.time, request.label]
-    if isinstance(table, str | os.PathLike) and not _is_parquet(table):
-        source = _read_csv(table, request)
-    elif isinstance(table, str | os.PathLike):
-        source = Source(_with_index_as_columns(_read_parquet(table), wanted), str(table))
-    elif isinstance(table, pd.DataFrame):
-        source = Source(_with_index_as_columns(table, wanted))
-    elif hasattr(table, "to_pandas") or hasattr(table, "collect"):
-        source = Source(_from_arrow(table.collect() if hasattr(table, "collect") else table))
-    else:
+
+def _listed(names: Any) -> list[Hashable]:
+    if isinstance(names, Iterable) and not isinstance(names, str):
+        return list(names)
+    return [] if names is None else [names]
+
+
+def open_tables(source: Any, request: Request, verbose: object) -> Tables:
+    """Read each part of `source`. A file's id is its path from their common folder."""
+    entries = (
+        source if isinstance(source, list | tuple) or hasattr(source, "__next__") else [source]
+    )
+    items = [one for entry in entries for one in (_files(entry) if _is_path(entry) else [entry])]
+    if not items:
+        raise ValueError("There are no files or frames to read.")
+    parts = []
+    with local_run(len(items), unit="files read", n_jobs=1, verbose=verbose) as run:
+        for index, item in enumerate(items):
+            name = str(item) if _is_path(item) else f"table {index}" if items[1:] else "the table"
+            is_text = _is_path(item) and not (item.suffix.lower() in _PARQUET or item.is_dir())
+            parts.append(_read_csv(item, request) if is_text else _wrap(item, name, request))
+            if not len(parts[-1].lines):
+                raise ValueError(f"In {name}, there are no rows of data.")
+            if run.progress:
+                run.progress(len(parts))
+    if not all(map(_is_path, items)):
+        return Tables(parts, list(range(len(parts))))
+    paths = [Path(os.path.abspath(item)) for item in items]
+    folder = os.path.commonpath([path.parent for path in paths])
+    return Tables(parts, [path.relative_to(folder).with_suffix("").as_posix() for path in paths])
+
+
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _files(source: str | os.PathLike[str]) -> list[Path]:
+    path = Path(source).expanduser()
+    # Subfolders such as "subject=3" hold a column of one partitioned Parquet table.
+    if path.is_file() or any(path.glob("*=*/**/*.parquet")):
+        return [path]
+    if not path.is_dir():
+        files = sorted(map(Path, glob.glob(str(path), recursive=True)))
+        if files := [file for file in files if file.is_file()]:
+            return files
+        raise FileNotFoundError(f"There is no file or folder {source}, and none matches it.")
+    # Unlike pathlib, glob passes over hidden files.
+    files = sorted(path / name for name in glob.glob("**/*.*", root_dir=path, recursive=True))
+    for suffixes in _SUFFIXES:
+        if tables := [file for file in files if file.suffix.lower() in suffixes and file.is_file()]:
+            return tables
+    raise FileNotFoundError(f'{source} has no CSV or Parquet files; pass a pattern, as "logs/*.x".')
+
+
+def _wrap(table: Any, name: str, request: Request) -> Table:
+    """Take a frame or a Parquet file, without its empty rows."""
+    if isinstance(table, Path):
+        table = _read_parquet(table)
+    elif hasattr(type(table), "to_pandas") or hasattr(type(table), "collect"):
+        table = _from_arrow(table.collect() if hasattr(table, "collect") else table)
+    elif not isinstance(table, pd.DataFrame):
         raise TypeError(
-            "table must be a pandas or Polars frame, or the path of a CSV or Parquet file, not "
-            f"{type(table).__name__}."
+            "The source must be a pandas or Polars frame, the path of a file or folder, a pattern, "
+            f"or a list of these, not {type(table).__name__}."
         )
-    # Only rows with no id can be empty, and there are few of them.
-    ids = source.frame[source.find(request.id)]
-    blanks = [one for one in ids.dropna().unique() if _is_blank(one)]
-    is_empty = (ids.isna() | ids.isin(blanks)).to_numpy(bool, copy=True)
-    if is_empty.any():
-        is_empty[is_empty] = source.frame[is_empty].map(_is_blank).all(axis=1)
-        source.frame = source.frame[~is_empty]
-    if source.frame.empty:
-        raise ValueError(f"In {source.name}, there are no rows of data.")
-    return source
+    names = list(table.columns)
+    columns = [column.infer_objects() for _, column in table.items()]
+    missing = set(map(loosely, request.names)) - set(map(loosely, names))
+    for level, level_name in enumerate(table.index.names):
+        if loosely(level_name := level_name or "index") in missing:
+            names.append(level_name)
+            columns.append(pd.Series(table.index.get_level_values(level)))
+    empty = np.arange(len(table))
+    for column in columns:
+        cells = column.iloc[empty] if len(empty) < len(table) else column
+        empty = empty[
+            (cells.isna() | (cells.dtype.kind == "O" and cells.isin([""]))).to_numpy(bool)
+        ]
+        if not len(empty):
+            return Table(name, names, columns, np.arange(len(table)), request.decimal_comma)
+    rows = np.delete(np.arange(len(table)), empty)
+    return Table(name, names, [one.iloc[rows] for one in columns], rows, request.decimal_comma)
 
 
-def _is_blank(cell: Any) -> bool:
-    return not cell.strip() if isinstance(cell, str) else pd.isna(cell) is True
-
-
-def _is_parquet(path: str | os.PathLike[str]) -> bool:
-    return Path(path).suffix.lower() in (".parquet", ".pq") or Path(path).is_dir()
-
-
-def _read_parquet(path: str | os.PathLike[str]) -> pd.DataFrame:
+def _read_parquet(path: Path) -> pd.DataFrame:
     with needs_extra("tables"):
         from pyarrow import parquet
     try:
         # An absolute path cannot be taken for the address of a remote store.
-        return _from_arrow(parquet.read_table(Path(path).resolve(strict=True)))
+        return _from_arrow(parquet.read_table(path.resolve()))
     except ValueError as error:
         raise ValueError(f"{path} is damaged, or is not Parquet: {error}") from None
 
@@ -111,90 +151,76 @@ def _from_arrow(table: Any) -> pd.DataFrame:
     return table.to_pandas(types_mapper=kept_type)
 
 
-def _loosely(name: Hashable) -> str:
-    return unicodedata.normalize("NFC", str(name)).strip("\ufeff").strip().casefold()
-
-
-def _with_index_as_columns(frame: pd.DataFrame, wanted: list[Hashable]) -> pd.DataFrame:
-    missing = {_loosely(name) for name in wanted if name is not None}
-    missing -= set(map(_loosely, frame.columns))
-    levels = [name for name in frame.index.names if _loosely(name) in missing]
-    return (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
-
-
-def _read_csv(path: str | os.PathLike[str], request: Request) -> Source:
-    encoding = request.encoding
+def _read_csv(path: Path, request: Request) -> Table:
+    runtime.ensure_fits(2.0 * path.stat().st_size, f"the text of {path}")
     try:
-        with open(path, encoding=encoding) as file:
-            has_commas = _scan_for_commas(file)
-            keys = [name for name in (request.id, request.time) if name is not None]
-            n_lines, separator, names = _skip_to_rows(file, keys)
-            # Wherever "1.234" may be over a thousand, numbers are judged as text.
-            is_doubtful = separator == ";" or (has_commas and separator != ",")
-            spelled = [request.id, request.label, request.time if request.has_time_format else None]
-            as_text = {_loosely(name) for name in spelled if name is not None}
-            texts = {i: str for i, name in enumerate(names) if _loosely(name) in as_text}
-            frame = pd.read_csv(
-                file,
-                sep=separator,
-                # One column more than the header has, to catch rows that are too long.
-                names=range(len(names) + 1),
-                dtype=str if is_doubtful or request.decimal_comma else texts,
-                # Integers stay exact beside a blank row.
-                dtype_backend="numpy_nullable",
-                keep_default_na=False,
-                na_values=[""],
-                skip_blank_lines=False,
-                skipinitialspace=True,
-                low_memory=False,
-            )
+        text = path.read_text(request.encoding, newline="")
+        if "\0" in text:
+            raise UnicodeError("it has NUL bytes")
+        separator, rows = data.table_start(text, request.decimal_comma)
+        names, n_skipped = _find_header(rows, request)
+        columns, lines = data.read_columns(text, separator, n_skipped, len(names))
     except UnicodeError as error:
         raise ValueError(
-            f"{path} is not {encoding.removesuffix('-sig')} text ({error}). Unpack it if it is "
-            'compressed, save a spreadsheet as CSV, or name its encoding, as in encoding="cp1252".'
+            f"{path} is not {request.encoding.removesuffix('-sig')} text ({error}). Unpack it if "
+            "it is compressed, save a spreadsheet as CSV, or name its encoding, as in "
+            'encoding="cp1252".'
         ) from None
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"In {path}, {str(error).strip()}") from None
-    # pandas makes an index of the first fields if the first row is longer than the names.
-    too_long = frame.pop(len(names)).notna() | (not isinstance(frame.index, pd.RangeIndex))
-    frame.index = np.arange(len(frame)) + n_lines + 1
-    if too_long.any():
-        raise ValueError(
-            f"In {path}, line {frame.index[too_long.argmax()]} has more fields than the header. "
-            f"A value that holds {separator!r} must be in quotes."
-        )
-    frame.columns = [name.strip("\ufeff").strip() for name in names]
-    return Source(frame.loc[:, frame.columns != ""], str(path), separator)
+    except ValueError as error:
+        raise type(error)(f"In {path}, {error}.") from None
+    return Table(str(path), names, columns, lines, request.decimal_comma, separator)
 
 
-def _scan_for_commas(file: TextIO) -> bool:
-    """Tell whether the file has a comma, and refuse a NUL, at which pandas would end a cell."""
-    has_commas = False
-    while block := file.read(_SCAN_BLOCK):
-        if "\0" in block:
-            raise UnicodeError("it has NUL bytes")
-        has_commas = has_commas or "," in block
-    file.seek(0)
-    return has_commas
+def _find_header(rows: list[list[str]], request: Request) -> tuple[list[Hashable], int]:
+    """Return the names of the columns, which are positions if there are none, and the first row."""
+    if not rows:
+        raise ValueError("there are no rows of data")
+    comments = {at for at, cells in enumerate(rows) if cells and re.match("#( |$)", cells[0])}
+    for at in comments:
+        # NumPy writes the header as a comment.
+        rows[at][:1] = filter(None, [rows[at][0][1:].strip()])
+    data_rows = [at for at, cells in enumerate(rows) if at not in comments and _has_number(cells)]
+    wanted = [one for one in request.names if isinstance(one, str) and not NUMBER.fullmatch(one)]
+    if wanted and request.header is not False:
+        counts = [len({*map(loosely, wanted)} & {*map(loosely, cells)}) for cells in rows]
+        if not any(counts):
+            raise ValueError(
+                f"no line has the column names {wanted}; the first has {rows[0][:20]}. If the file "
+                "has no header, give the columns by position, as in time=0"
+            )
+        at = int(np.argmax(counts))
+        # A row of units, such as "s, m/s2", has nothing that could be a time.
+        below = [cell for cells in rows[at + 1 : at + 2] for cell in cells]
+        has_units = request.time is not None and not any(map(_TIME_OR_NUMBER.search, below))
+        return _named(rows[at]), at + 1 + has_units
+    first = min(data_rows, default=0)
+    if request.header is not False:
+        width = np.count_nonzero(rows[first])
+        wide = [at for at in range(first) if np.count_nonzero(rows[at]) >= width]
+        if request.header and not wide:
+            return _named(rows[first]), first + 1
+        if above := wide or [at for at in reversed(range(first)) if at not in comments]:
+            return _named(rows[above[0]]), first
+        if _may_be_names(*[*rows[first:], []][:2]):
+            raise ValueError(
+                f"{rows[first][:20]} may be a header; pass header=True or header=False"
+            )
+    return list(range(max(map(len, rows[first:])))), first
 
 
-def _skip_to_rows(file: TextIO, wanted: list[Hashable]) -> tuple[int, str, list[str]]:
-    """Move past the header with the wanted names, and return its last line, separator and names."""
-    lines = list(islice(file, _MAX_LINES_ABOVE_HEADER))
-    keys = set(map(_loosely, wanted))
-    # Spaces come last for every line, since a title may mention the names.
-    for separators in (_SEPARATORS[:-1], _SEPARATORS[-1:]):
-        for index, separator in product(range(len(lines)), separators):
-            # A name in quotes may hold a line break.
-            reader = csv.reader(lines[index:], delimiter=separator, skipinitialspace=True)
-            names = next(reader)
-            if len(names) > 1 and keys <= set(map(_loosely, names)):
-                file.seek(0)
-                for _ in range(index + reader.line_num):
-                    file.readline()
-                return index + reader.line_num, separator, names
-    start = next((line.strip() for line in lines if line.strip()), None)
-    raise ValueError(
-        f"no line has the column names {' and '.join(map(repr, wanted))}. "
-        + ("The file is empty." if start is None else f"The first is {start[:200]!r}.")
+def _has_number(cells: list[str]) -> bool:
+    return any(NUMBER.fullmatch(cell) or cell.lower() == "nan" for cell in cells)
+
+
+def _named(cells: list[str]) -> list[Hashable]:
+    """Call a column with no name what pandas calls it."""
+    return [cell or f"Unnamed: {position}" for position, cell in enumerate(cells)]
+
+
+def _may_be_names(cells: list[str], below: list[str]) -> bool:
+    """Tell whether a row with numbers counts its columns from 0, or has a word above a number."""
+    numbers = [cell for cell in cells if NUMBER.fullmatch(cell)]
+    return (len(numbers) > 1 and numbers == [str(count) for count in range(len(numbers))]) or any(
+        re.match("(?i)(?!nan?$|n/a$|null$|none$)[a-z]", cell) and NUMBER.fullmatch(other)
+        for cell, other in zip(cells, below, strict=False)
     )
