@@ -38,15 +38,17 @@ class SavedEstimator(StatefulEstimator):
                 setattr(cls, name, on_snapshot(method))
 
     @on_snapshot
-    def save(self, path: str | PathLike[str]) -> None:
+    def save(self, path: str | PathLike[str], *, metadata: Any = None) -> None:
         """Write the fitted model to a file that `tsrust.load` opens without running any code.
 
         Parameters
         ----------
         path : str or path-like
             The file to write. An existing file is replaced only once the new one is complete.
+        metadata : optional
+            Your own notes, as JSON values, for `tsrust.load_metadata`.
         """
-        save(self, path)
+        save(self, path, metadata=metadata)
 
     @classmethod
     def load(cls, path: str | PathLike[str], **functions: Callable[..., Any]) -> Self:
