@@ -4,10 +4,10 @@ use std::str::FromStr;
 
 use fearless_simd::Simd;
 use tsrust_catch22::{Block, Feature, Lanes};
+use tsrust_core::moments::{Interval, extremes};
 use tsrust_core::signal::interpolate;
 
 use crate::Error;
-use crate::statistics::{Moments, extremes};
 
 /// One number that describes an interval.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -97,9 +97,9 @@ impl Attribute {
             };
         }
         match self {
-            Self::Mean => each!(values => Moments::new(simd, values).mean()),
-            Self::Std => each!(values => Moments::new(simd, values).deviation()),
-            Self::Slope => each!(values => Moments::new(simd, values).slope()),
+            Self::Mean => each!(values => Interval::new(simd, values).mean()),
+            Self::Std => each!(values => Interval::new(simd, values).deviation()),
+            Self::Slope => each!(values => Interval::new(simd, values).slope()),
             Self::Min => each!(values => extremes(simd, values).0),
             Self::Max => each!(values => extremes(simd, values).1),
             _ => unreachable!("{self:?} needs a block"),

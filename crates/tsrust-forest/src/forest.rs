@@ -9,7 +9,6 @@ use tsrust_core::{Collection, Job};
 use crate::error::{check_count, check_match};
 use crate::importance::{Curves, add_splits};
 use crate::measure::Workspace;
-use crate::pace::Pace;
 use crate::tree::Router;
 use crate::view::Views;
 use crate::{Error, Layout, Plan, Tree};
@@ -134,12 +133,11 @@ impl Forest {
             self.members.chunks(trees_per_task).zip(leaves.chunks_mut(trees_per_task * n_cases)),
             || (Workspace::borrow(self.layout.n_timepoints), Router::default()),
             |(workspace, router), (members, leaves)| {
-                let pace = &mut Pace::new(job);
                 for (Member { plan, tree }, leaves) in
                     members.iter().zip(leaves.chunks_mut(n_cases))
                 {
-                    router.route(tree, leaves, |column, cases, out| {
-                        plan.measure_one(column, &views, cases, out, workspace, pace)
+                    router.route(tree, leaves, job, |column, cases, out| {
+                        plan.measure_one(column, &views, cases, out, workspace, job)
                     })?;
                 }
                 Ok::<_, Error>(())

@@ -7,11 +7,9 @@ use std::cell::Cell;
 use std::mem::take;
 
 use tsrust_catch22::Extractor;
-use tsrust_core::dispatch;
 use tsrust_core::signal::Periodogram;
+use tsrust_core::{Job, Pace, dispatch, moments};
 
-use crate::pace::Pace;
-use crate::statistics::Moments;
 use crate::view::ViewValues;
 use crate::{Attribute, Error, Interval};
 
@@ -28,12 +26,13 @@ pub(crate) struct Workspace {
     extractor: Extractor,
     periodogram: Option<Periodogram>,
     n_timepoints: usize,
+    pace: Pace,
 }
 
 impl Workspace {
     pub fn borrow(n_timepoints: usize) -> Self {
         let (extractor, periodogram) = KEPT.take();
-        Self { extractor, periodogram, n_timepoints }
+        Self { extractor, periodogram, n_timepoints, pace: Pace::default() }
     }
 
     pub fn periodogram(&mut self) -> &mut Periodogram {
@@ -48,7 +47,7 @@ impl Workspace {
         attributes: &[Attribute],
         mut cases: &[u32],
         columns: &mut [f64],
-        pace: &mut Pace<'_>,
+        job: &Job<'_>,
     ) -> Result<(), Error> {
         let (n_cases, length) = (view.n_cases, interval.length());
         let stride = view.n_channels * view.length;
@@ -58,17 +57,17 @@ impl Workspace {
         if attributes == [Attribute::Mean, Attribute::Std, Attribute::Slope] {
             // These are all that TSF measures, and one pass gives the three of them.
             dispatch!(simd => for &case in cases {
-                let (moments, at) = (Moments::new(simd, interval_of(case)), case as usize);
+                let (moments, at) = (moments::Interval::new(simd, interval_of(case)), case as usize);
                 columns[at] = moments.mean();
                 columns[n_cases + at] = moments.deviation();
                 columns[2 * n_cases + at] = moments.slope();
             });
-            return Ok(pace.worked(cases.len() * length)?);
+            return Ok(self.pace.worked(cases.len() * length, job)?);
         }
         let with_starts = || (0..).step_by(n_cases).zip(attributes);
         for (start, attribute) in with_starts().filter(|(_, one)| !one.needs_block()) {
             dispatch!(simd => attribute.in_place(simd, cases, interval_of, &mut columns[start..]));
-            pace.worked(cases.len() * length)?;
+            self.pace.worked(cases.len() * length, job)?;
         }
         let needs_blocks = attributes.iter().any(|one| one.needs_block());
         while needs_blocks
@@ -79,7 +78,7 @@ impl Workspace {
                 for (&case, value) in lanes.iter().zip(attribute.of_block(&mut block, length)) {
                     columns[start + case as usize] = value;
                 }
-                pace.worked(lanes.len() * length)?;
+                self.pace.worked(lanes.len() * length, job)?;
             }
         }
         Ok(())

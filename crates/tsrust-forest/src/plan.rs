@@ -6,7 +6,6 @@ use tsrust_core::{Collection, Job};
 
 use crate::error::check_match;
 use crate::measure::Workspace;
-use crate::pace::Pace;
 use crate::view::Views;
 use crate::{Attribute, Error, Layout};
 
@@ -100,7 +99,7 @@ impl Plan {
         })?;
         let (views, mut columns) = (Views::new(layout, series, job)?, Vec::new());
         let mut workspace = Workspace::borrow(layout.n_timepoints);
-        plan.measure_all(&views, &mut columns, &mut workspace, &mut Pace::new(job))?;
+        plan.measure_all(&views, &mut columns, &mut workspace, job)?;
         Ok(columns)
     }
 
@@ -110,7 +109,7 @@ impl Plan {
         views: &Views<'_>,
         columns: &mut Vec<f64>,
         workspace: &mut Workspace,
-        pace: &mut Pace<'_>,
+        job: &Job<'_>,
     ) -> Result<(), Error> {
         let n_cases = views.series.n_cases();
         let cases: Vec<u32> = (0..n_cases as u32).collect();
@@ -122,7 +121,7 @@ impl Plan {
             for run in cases.chunks(cases_per_run) {
                 let groups = own.chunks_exact_mut(set.attributes.len() * n_cases);
                 for (&interval, group) in set.intervals.iter().zip(groups) {
-                    workspace.measure(view, interval, &set.attributes, run, group, pace)?;
+                    workspace.measure(view, interval, &set.attributes, run, group, job)?;
                 }
             }
         }
@@ -138,13 +137,13 @@ impl Plan {
         cases: &[u32],
         out: &mut [f64],
         workspace: &mut Workspace,
-        pace: &mut Pace<'_>,
+        job: &Job<'_>,
     ) -> Result<(), Error> {
         let Some((view, interval, attribute)) = self.source(column) else {
             measure_lengths(views, cases, out);
             return Ok(());
         };
-        workspace.measure(&views.views[view], interval, &[attribute], cases, out, pace)
+        workspace.measure(&views.views[view], interval, &[attribute], cases, out, job)
     }
 
     /// The position of a column's view, its interval and its attribute; `None` for the length.

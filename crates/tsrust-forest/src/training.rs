@@ -10,7 +10,6 @@ use tsrust_core::{Collection, Job, Rng};
 use crate::error::check_match;
 use crate::forest::Member;
 use crate::measure::Workspace;
-use crate::pace::Pace;
 use crate::tree::{Grower, Matrix, Router};
 use crate::view::Views;
 use crate::{Error, Forest, Interval, Scheme, Splitter, Targets};
@@ -130,13 +129,12 @@ impl Training<'_> {
     ) -> Result<(Member, Vec<Vote>), Error> {
         let Scratch { workspace, columns, grower } = scratch;
         let (plan, mut rng) = self.scheme.draw(tree);
-        let pace = &mut Pace::new(job);
-        plan.measure_all(views, columns, workspace, pace)?;
+        plan.measure_all(views, columns, workspace, job)?;
         let matrix = Matrix { columns, n_cases: self.targets.n_cases() };
         let cases = self.targets.weighty_cases();
-        let tree = grower.grow(matrix, self.targets, cases, self.splitter, rng.bits(), pace)?;
+        let tree = grower.grow(matrix, self.targets, cases, self.splitter, rng.bits(), job)?;
         let votes = match self.out_of_bag {
-            true => self.vote_out_of_bag(matrix, grower, &mut rng, pace)?,
+            true => self.vote_out_of_bag(matrix, grower, &mut rng, job)?,
             false => Vec::new(),
         };
         Ok((Member { plan, tree }, votes))
@@ -147,16 +145,16 @@ impl Training<'_> {
         matrix: Matrix<'_>,
         grower: &mut Grower,
         rng: &mut Rng,
-        pace: &mut Pace<'_>,
+        job: &Job<'_>,
     ) -> Result<Vec<Vote>, Error> {
         let cases = self.targets.weighty_cases();
         let sample: Vec<u32> = cases.iter().map(|_| cases[rng.below(cases.len())]).collect();
-        let tree = grower.grow(matrix, self.targets, &sample, self.splitter, rng.bits(), pace)?;
+        let tree = grower.grow(matrix, self.targets, &sample, self.splitter, rng.bits(), job)?;
         let mut leaves = vec![0; matrix.n_cases];
-        Router::default().route(&tree, &mut leaves, |column, cases, out| {
+        Router::default().route(&tree, &mut leaves, job, |column, cases, out| {
             let values = matrix.column(column);
             cases.iter().for_each(|&case| out[case as usize] = values[case as usize]);
-            Ok(pace.worked(cases.len())?)
+            Ok(())
         })?;
         let mut left_out = vec![true; matrix.n_cases];
         sample.iter().for_each(|&case| left_out[case as usize] = false);

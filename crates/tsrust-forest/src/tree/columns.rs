@@ -10,11 +10,10 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use tsrust_core::{Error, Rng};
+use tsrust_core::{Error, Job, Pace, Rng};
 
 use super::Matrix;
 use super::ranks::push_sorted;
-use crate::pace::Pace;
 
 /// A case at its place in a sorted column. A cut may fall only between two ranks.
 #[derive(Debug, Clone, Copy, Default)]
@@ -58,16 +57,12 @@ pub(super) struct SortedColumns {
     spill: Vec<Entry>,
     /// The node whose cases were divided last, if its columns were not.
     undivided: Option<(Place, Cut)>,
+    pace: Pace,
 }
 
 impl SortedColumns {
     /// Sorts every column of `cases`, which may repeat.
-    pub fn sort(
-        &mut self,
-        matrix: Matrix<'_>,
-        cases: &[u32],
-        pace: &mut Pace<'_>,
-    ) -> Result<(), Error> {
+    pub fn sort(&mut self, matrix: Matrix<'_>, cases: &[u32], job: &Job<'_>) -> Result<(), Error> {
         self.cases.clear();
         self.cases.extend(cases);
         self.branches.resize(matrix.n_cases, 0);
@@ -87,7 +82,7 @@ impl SortedColumns {
                 true => self.columns.push(column),
                 false => self.entries.truncate(start),
             }
-            pace.worked(cases.len())?;
+            self.pace.worked(cases.len(), job)?;
         }
         self.entries.resize(self.entries.len() + cases.len(), Entry::default());
         Ok(())
@@ -119,7 +114,7 @@ impl SortedColumns {
 
     /// Makes the columns of `node` ready to read. Its parent's are divided only now, because the
     /// children of many nodes are all leaves.
-    pub fn prepare(&mut self, node: &Place, pace: &mut Pace<'_>) -> Result<(), Error> {
+    pub fn prepare(&mut self, node: &Place, job: &Job<'_>) -> Result<(), Error> {
         let is_parent = |(last, _): &(Place, Cut)| last.range.contains(&node.range.start);
         let Some((parent, cut)) = self.undivided.take().filter(is_parent) else { return Ok(()) };
         let (n_slots, n_cases, moves_up) =
@@ -138,7 +133,7 @@ impl SortedColumns {
             } else {
                 to.fill(from[0]);
             }
-            pace.worked(to.len())?;
+            self.pace.worked(to.len(), job)?;
         }
         Ok(())
     }

@@ -11,7 +11,6 @@ use super::Matrix;
 use super::columns::{Cut, Entry, SortedColumns};
 use super::criterion::{Criterion, Summary};
 use super::grow::{NUDGE, Search};
-use crate::pace::Pace;
 
 /// A split must gain more than this, for each unit of weight.
 const LEAST_GAIN: f64 = 1e-6;
@@ -79,10 +78,9 @@ impl<C: Criterion> Grids<C> {
     /// The cut with the best gain and then the widest margin, or the first of them in `slots`.
     pub fn best_cut(
         &mut self,
-        Search { matrix, sorted, node, summary, limit }: Search<'_, '_>,
+        Search { matrix, sorted, node, summary, limit, pace, job }: Search<'_, '_>,
         slots: impl Iterator<Item = usize>,
         criterion: &mut C,
-        pace: &mut Pace<'_>,
     ) -> Result<Option<Cut>, Error> {
         let tolerance = summary.tolerance();
         let mut best =
@@ -91,7 +89,7 @@ impl<C: Criterion> Grids<C> {
             let Some(column) = sorted.of_node(slot, node).and_then(|own| limit.apply(own)) else {
                 continue;
             };
-            pace.worked(column.len())?;
+            pace.worked(column.len(), job)?;
             let (grid, values) = (self.grids[slot], matrix.column(sorted.columns[slot]));
             let (known, missing) = column.split_at(count_known(column));
             let n_known = known.len();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tsrust_core::Rng;
+use tsrust_core::{Job, Pace, Rng};
 
 use super::columns::{Cut, Place, SlotOrder, SortedColumns};
 use super::criterion::{Criterion, Summary};
@@ -13,7 +13,6 @@ use super::targets::Kind;
 use super::variance::Variance;
 use super::{Matrix, Node, Splitter, Targets, Tree, midpoints};
 use crate::Error;
-use crate::pace::Pace;
 
 /// Thresholds are raised by this share of their spacing. Whole-number data often falls exactly on
 /// one, and must go left in any unit, however the threshold was rounded.
@@ -26,6 +25,8 @@ pub(super) struct Search<'a, 'w> {
     pub node: &'a Place,
     pub summary: Summary,
     pub limit: &'a mut LeafLimit<'w>,
+    pub pace: &'a mut Pace,
+    pub job: &'a Job<'a>,
 }
 
 /// The working memory for growing, which one thread reuses from tree to tree.
@@ -44,9 +45,9 @@ impl Grower {
         cases: &[u32],
         splitter: Splitter,
         seed: u64,
-        pace: &mut Pace<'_>,
+        job: &Job<'_>,
     ) -> Result<Tree, Error> {
-        self.sorted.sort(matrix, cases, pace)?;
+        self.sorted.sort(matrix, cases, job)?;
         let (n_columns, n_outputs) = (matrix.n_columns(), targets.n_outputs());
         let tree = Tree { nodes: vec![Node::default()], outputs: Vec::new(), n_columns, n_outputs };
         let limit = LeafLimit::new(targets, cases);
@@ -62,13 +63,13 @@ impl Grower {
         match &targets.kind {
             Kind::Classes { labels, .. } if targets.is_even => {
                 let table = &mut self.entropy_table;
-                growth.run(Entropy::new(labels, n_outputs, cases.len(), table), pace)
+                growth.run(Entropy::new(labels, n_outputs, cases.len(), table), job)
             }
             Kind::Classes { labels, .. } => {
-                growth.run(WeightedEntropy::new(labels, n_outputs, &targets.weights), pace)
+                growth.run(WeightedEntropy::new(labels, n_outputs, &targets.weights), job)
             }
             Kind::Values { values, unit } => {
-                growth.run(Variance::new(values, *unit, &targets.weights), pace)
+                growth.run(Variance::new(values, *unit, &targets.weights), job)
             }
         }
     }
@@ -86,7 +87,7 @@ struct Growth<'a> {
 }
 
 impl Growth<'_> {
-    fn run<C: Criterion>(mut self, mut criterion: C, pace: &mut Pace<'_>) -> Result<Tree, Error> {
+    fn run<C: Criterion>(mut self, mut criterion: C, job: &Job<'_>) -> Result<Tree, Error> {
         let (mut grids, max_depth, n_branches) = match self.splitter {
             Splitter::Midpoints => (None, usize::MAX, 2),
             Splitter::Grid { n_thresholds, max_depth } => {
@@ -94,20 +95,21 @@ impl Growth<'_> {
                 (Some(grids), max_depth, 3)
             }
         };
+        let pace = &mut Pace::default();
         let mut waiting = vec![(0, Place { range: 0..self.sorted.cases.len(), depth: 0 })];
         while let Some((index, node)) = waiting.pop() {
             let summary = criterion.open(&self.sorted.cases[node.range.clone()]);
             let mut best = None;
             if !summary.is_pure && node.depth < max_depth {
-                self.sorted.prepare(&node, pace)?;
+                self.sorted.prepare(&node, job)?;
                 // A stream for each node keeps the tree the same however early a search stops.
                 let rng = Rng::new(self.seed, index as u64);
                 let Self { matrix, ref sorted, ref mut limit, ref mut order, .. } = self;
                 let slots = order.draw(sorted.columns.len(), rng);
-                let search = Search { matrix, sorted, node: &node, summary, limit };
+                let search = Search { matrix, sorted, node: &node, summary, limit, pace, job };
                 best = match &mut grids {
-                    None => midpoints::best_cut(search, slots, &mut criterion, pace)?,
-                    Some(grids) => grids.best_cut(search, slots, &mut criterion, pace)?,
+                    None => midpoints::best_cut(search, slots, &mut criterion)?,
+                    Some(grids) => grids.best_cut(search, slots, &mut criterion)?,
                 };
             }
             let Some(cut) = best else {

@@ -6,14 +6,12 @@ use tsrust_core::signal::interpolate;
 use super::columns::Cut;
 use super::criterion::Criterion;
 use super::grow::{NUDGE, Search};
-use crate::pace::Pace;
 
 /// The first of the best cuts, with columns visited in the order of `slots`.
 pub(super) fn best_cut(
-    Search { matrix, sorted, node, summary, limit }: Search<'_, '_>,
+    Search { matrix, sorted, node, summary, limit, pace, job }: Search<'_, '_>,
     slots: impl Iterator<Item = usize>,
     criterion: &mut impl Criterion,
-    pace: &mut Pace<'_>,
 ) -> Result<Option<Cut>, Error> {
     let (mut best, mut floor, tolerance) = (None, f64::NEG_INFINITY, summary.tolerance());
     for slot in slots {
@@ -29,7 +27,7 @@ pub(super) fn best_cut(
         if floor >= summary.greatest_gain {
             break;
         }
-        pace.worked(column.len())?;
+        pace.worked(column.len(), job)?;
     }
     Ok(best.map(|(slot, n_low, gain, neighbours)| {
         let values = matrix.column(sorted.columns[slot]);

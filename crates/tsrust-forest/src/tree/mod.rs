@@ -25,7 +25,6 @@ pub use targets::Targets;
 
 use crate::Error;
 use crate::error::{check_count, check_match};
-use crate::pace::Pace;
 
 /// Where a tree looks for splits.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -142,8 +141,7 @@ impl Tree {
         splitter.check()?;
         matrix.check_values(splitter != Splitter::Midpoints && targets.least_leaf_share == 0.0)?;
         ensure_fits(Bytes::of::<f64>(&[columns.len()]), || "sorting the features".into())?;
-        let (cases, pace) = (targets.weighty_cases(), &mut Pace::new(job));
-        Grower::default().grow(matrix, targets, cases, splitter, seed, pace)
+        Grower::default().grow(matrix, targets, targets.weighty_cases(), splitter, seed, job)
     }
 
     /// The number of columns that the tree was fitted on.
@@ -173,12 +171,12 @@ impl Tree {
         let n_cases = out.len() / self.n_outputs;
         check_count("cases", n_cases)?;
         check_match("features", n_cases.saturating_mul(self.n_columns), rows.len())?;
-        let (mut leaves, mut pace) = (vec![0; n_cases], Pace::new(job));
-        Router::default().route(self, &mut leaves, |column, cases, values| {
+        let mut leaves = vec![0; n_cases];
+        Router::default().route(self, &mut leaves, job, |column, cases, values| {
             for &case in cases {
                 values[case as usize] = rows[case as usize * self.n_columns + column];
             }
-            Ok(pace.worked(cases.len())?)
+            Ok(())
         })?;
         out.fill(0.0);
         for (leaf, out) in leaves.into_iter().zip(out.chunks_exact_mut(self.n_outputs)) {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use tsrust_core::{Job, Pace};
+
 use super::Tree;
 use super::columns::partition;
 use crate::Error;
@@ -13,6 +15,7 @@ pub(crate) struct Router {
     spill: Vec<u32>,
     values: Vec<f64>,
     waiting: Vec<(u32, Range<usize>)>,
+    pace: Pace,
 }
 
 impl Router {
@@ -22,9 +25,10 @@ impl Router {
         &mut self,
         tree: &Tree,
         leaves: &mut [u32],
+        job: &Job<'_>,
         mut measure: impl FnMut(usize, &[u32], &mut [f64]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let Self { cases, spill, values, waiting } = self;
+        let Self { cases, spill, values, waiting, pace } = self;
         cases.clear();
         cases.extend(0..leaves.len() as u32);
         spill.resize(leaves.len(), 0);
@@ -39,6 +43,7 @@ impl Router {
             }
             let column = node.column as usize;
             measure(column, cases, values)?;
+            pace.worked(cases.len(), job)?;
             let n_low = partition(cases, spill, |case| values[case as usize] <= node.threshold);
             let is_known = |case: u32| !values[case as usize].is_nan();
             let mut n_known = cases.len();
