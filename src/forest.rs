@@ -192,7 +192,7 @@ pub mod forest {
 
     impl Forest {
         fn member(&self, index: usize) -> PyResult<(&Plan, &tsrust_forest::Tree)> {
-            self.0.member(index).ok_or_else(|| PyIndexError::new_err("there is no such tree"))
+            self.0.trees().nth(index).ok_or_else(|| PyIndexError::new_err("there is no such tree"))
         }
     }
 

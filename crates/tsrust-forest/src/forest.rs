@@ -8,9 +8,9 @@ use tsrust_core::{Collection, Job};
 
 use crate::error::{check_count, check_match};
 use crate::importance::{Curves, add_splits};
-use crate::measure::Workspace;
 use crate::tree::Router;
 use crate::view::Views;
+use crate::workspace::Workspace;
 use crate::{Error, Layout, Plan, Tree};
 
 /// Large batches keep the lanes full in deep nodes; small ones keep the views in the cache.
@@ -58,11 +58,6 @@ impl Forest {
     /// Each tree, with the plan of its columns.
     pub fn trees(&self) -> impl ExactSizeIterator<Item = (&Plan, &Tree)> {
         self.members.iter().map(|member| (&member.plan, &member.tree))
-    }
-
-    /// One of [`Forest::trees`].
-    pub fn member(&self, index: usize) -> Option<(&Plan, &Tree)> {
-        self.members.get(index).map(|member| (&member.plan, &member.tree))
     }
 
     /// Where in the series the trees found their information.

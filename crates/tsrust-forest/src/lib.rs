@@ -36,13 +36,13 @@ mod attribute;
 mod error;
 mod forest;
 pub mod importance;
-mod measure;
 mod plan;
 mod scheme;
 mod tables;
 mod training;
 mod tree;
 mod view;
+mod workspace;
 
 pub use attribute::Attribute;
 pub use error::Error;

@@ -5,8 +5,8 @@ use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job};
 
 use crate::error::check_match;
-use crate::measure::Workspace;
 use crate::view::Views;
+use crate::workspace::Workspace;
 use crate::{Attribute, Error, Layout};
 
 /// Cases are measured in runs of about this many values, which stay in the second-level cache
@@ -22,12 +22,6 @@ pub struct Interval {
     pub start: usize,
     /// One past the last point.
     pub end: usize,
-}
-
-impl Interval {
-    pub(crate) fn length(self) -> usize {
-        self.end - self.start
-    }
 }
 
 /// The intervals of one view, and the attributes that are measured on each of them.
@@ -120,8 +114,9 @@ impl Plan {
             let cases_per_run = VALUES_PER_RUN.div_ceil(view.length.max(1)).next_multiple_of(LANES);
             for run in cases.chunks(cases_per_run) {
                 let groups = own.chunks_exact_mut(set.attributes.len() * n_cases);
-                for (&interval, group) in set.intervals.iter().zip(groups) {
-                    workspace.measure(view, interval, &set.attributes, run, group, job)?;
+                for (at, group) in set.intervals.iter().zip(groups) {
+                    let interval = view.interval(at.channel, at.start..at.end);
+                    workspace.measure(interval, &set.attributes, run, group, job)?;
                 }
             }
         }
@@ -139,11 +134,12 @@ impl Plan {
         workspace: &mut Workspace,
         job: &Job<'_>,
     ) -> Result<(), Error> {
-        let Some((view, interval, attribute)) = self.source(column) else {
+        let Some((view, at, attribute)) = self.source(column) else {
             measure_lengths(views, cases, out);
             return Ok(());
         };
-        workspace.measure(&views.views[view], interval, &[attribute], cases, out, job)
+        let interval = views.views[view].interval(at.channel, at.start..at.end);
+        workspace.measure(interval, &[attribute], cases, out, job)
     }
 
     /// The position of a column's view, its interval and its attribute; `None` for the length.

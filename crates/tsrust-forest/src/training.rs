@@ -9,9 +9,9 @@ use tsrust_core::{Collection, Job, Rng};
 
 use crate::error::check_match;
 use crate::forest::Member;
-use crate::measure::Workspace;
 use crate::tree::{Grower, Matrix, Router};
 use crate::view::Views;
+use crate::workspace::Workspace;
 use crate::{Error, Forest, Interval, Scheme, Splitter, Targets};
 
 /// What to fit, and how.
@@ -131,7 +131,7 @@ impl Training<'_> {
         let (plan, mut rng) = self.scheme.draw(tree);
         plan.measure_all(views, columns, workspace, job)?;
         let matrix = Matrix { columns, n_cases: self.targets.n_cases() };
-        let cases = self.targets.weighty_cases();
+        let cases = self.targets.cases_with_weight();
         let tree = grower.grow(matrix, self.targets, cases, self.splitter, rng.bits(), job)?;
         let votes = match self.out_of_bag {
             true => self.vote_out_of_bag(matrix, grower, &mut rng, job)?,
@@ -147,7 +147,7 @@ impl Training<'_> {
         rng: &mut Rng,
         job: &Job<'_>,
     ) -> Result<Vec<Vote>, Error> {
-        let cases = self.targets.weighty_cases();
+        let cases = self.targets.cases_with_weight();
         let sample: Vec<u32> = cases.iter().map(|_| cases[rng.below(cases.len())]).collect();
         let tree = grower.grow(matrix, self.targets, &sample, self.splitter, rng.bits(), job)?;
         let mut leaves = vec![0; matrix.n_cases];

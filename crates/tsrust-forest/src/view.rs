@@ -1,6 +1,7 @@
 //! The representations of a series that intervals are drawn from.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::str::FromStr;
 
 use tsrust_catch22::Extractor;
@@ -9,9 +10,8 @@ use tsrust_core::reduce::peak;
 use tsrust_core::signal::{Periodogram, differences, resample};
 use tsrust_core::{Collection, Job, dispatch};
 
-use crate::Error;
-use crate::error::{check_count, check_match};
-use crate::measure::Workspace;
+use crate::error::{Error, check_count, check_match};
+use crate::workspace::Workspace;
 
 /// Leaves room for a slope's sum over the periodogram of the longest series.
 const LARGEST_VALUE: f64 = 1e275;
@@ -147,9 +147,22 @@ pub(crate) struct Views<'a> {
 /// One view of some cases, as a C-order `(n_cases, n_channels, length)` array.
 pub(crate) struct ViewValues<'a> {
     pub values: Cow<'a, [f64]>,
-    pub n_cases: usize,
     pub n_channels: usize,
     pub length: usize,
+}
+
+impl ViewValues<'_> {
+    /// From a case to its `points` of one channel.
+    #[inline]
+    pub fn interval<'v>(
+        &'v self,
+        channel: usize,
+        points: Range<usize>,
+    ) -> impl Fn(u32) -> &'v [f64] + Copy {
+        let values = &self.values[channel * self.length + points.start..];
+        let (stride, length) = (self.n_channels * self.length, points.len());
+        move |case| &values[case as usize * stride..][..length]
+    }
 }
 
 impl<'a> Views<'a> {
@@ -166,12 +179,7 @@ impl<'a> Views<'a> {
                 _ => Cow::Owned(compute(view, layout.n_timepoints, series, job)?),
             };
             let length = view.length(layout.n_timepoints);
-            Ok(ViewValues {
-                values,
-                n_cases: series.n_cases(),
-                n_channels: layout.n_channels,
-                length,
-            })
+            Ok(ViewValues { values, n_channels: layout.n_channels, length })
         });
         Ok(Self { series, views: views.collect::<Result<_, Error>>()? })
     }

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from inspect import cleandoc, signature
 from typing import Any, ClassVar
 
-from tsrust._forest.engine import IntervalForest
+from tsrust._forest.base import IntervalForest
 from tsrust._forest.tasks import ForestClassifier, ForestRegressor
 from tsrust._native import forest as native
 

@@ -16,7 +16,7 @@ CurveKey = tuple[str, int, str]
 SetParts = tuple[Sequence[tuple[int, int, int]], list[str]]
 
 
-class OnDemand[Item](Sequence[Item]):
+class LazyList[Item](Sequence[Item]):
     """A read-only list whose items are built when they are asked for."""
 
     def __init__(self, length: int, build: Callable[[int], Item]) -> None:

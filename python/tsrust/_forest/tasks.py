@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from tsrust._estimator.base import SeriesClassifier, SeriesRegressor, all_or_nothing
 from tsrust._estimator.targets import as_targets, class_weights, encode_labels
-from tsrust._forest.engine import IntervalForest
+from tsrust._forest.base import IntervalForest
 from tsrust._forest.ensemble import Votes
 from tsrust._forest.scheme import Targets
 from tsrust._forest.tree import most_probable

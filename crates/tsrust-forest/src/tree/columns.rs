@@ -10,26 +10,39 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use tsrust_core::{Error, Job, Pace, Rng};
+use tsrust_core::{Job, Pace, Rng};
 
-use super::Matrix;
-use super::ranks::push_sorted;
+use super::ranks::{Entry, push_sorted};
+use crate::Error;
 
-/// A case at its place in a sorted column. A cut may fall only between two ranks.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Entry {
-    pub case: u32,
-    pub rank: u32,
+/// Features, column after column.
+#[derive(Clone, Copy)]
+pub(crate) struct Matrix<'a> {
+    pub columns: &'a [f64],
+    pub n_cases: usize,
 }
 
-impl Entry {
-    /// The rank of NaN, which sorts last.
-    pub const MISSING: u32 = u32::MAX;
+impl<'a> Matrix<'a> {
+    pub fn n_columns(self) -> usize {
+        self.columns.len() / self.n_cases
+    }
+
+    pub fn column(self, column: usize) -> &'a [f64] {
+        &self.columns[column * self.n_cases..][..self.n_cases]
+    }
+
+    pub fn check_values(self, allow_nan: bool) -> Result<(), Error> {
+        let is_bad = |value: &f64| value.is_infinite() || (value.is_nan() && !allow_nan);
+        self.columns.iter().position(is_bad).map_or(Ok(()), |at| {
+            let (column, case) = (at / self.n_cases, at % self.n_cases);
+            Err(Error::BadFeature { case, column, value: self.columns[at] })
+        })
+    }
 }
 
 /// Where a node's cases are.
 #[derive(Debug, Clone)]
-pub(super) struct Place {
+pub(super) struct NodeRange {
     pub range: Range<usize>,
     pub depth: usize,
 }
@@ -56,7 +69,7 @@ pub(super) struct SortedColumns {
     branches: Vec<u8>,
     spill: Vec<Entry>,
     /// The node whose cases were divided last, if its columns were not.
-    undivided: Option<(Place, Cut)>,
+    undivided: Option<(NodeRange, Cut)>,
     pace: Pace,
 }
 
@@ -95,12 +108,12 @@ impl SortedColumns {
 
     /// The cases of `node` in the order of a slot, or `None` if they all have one rank.
     #[inline]
-    pub fn of_node(&self, slot: usize, node: &Place) -> Option<&[Entry]> {
+    pub fn of_node(&self, slot: usize, node: &NodeRange) -> Option<&[Entry]> {
         Some(self.entries_of(slot, node)).filter(|&own| varies(own))
     }
 
     /// Divides the cases of `node` as `cut` says, and returns the three branches.
-    pub fn divide(&mut self, node: Place, cut: Cut) -> [Place; 3] {
+    pub fn divide(&mut self, node: NodeRange, cut: Cut) -> [NodeRange; 3] {
         let Range { start, end } = node.range;
         for at in 0..end - start {
             let case = self.entries_of(cut.slot, &node)[at].case;
@@ -109,13 +122,13 @@ impl SortedColumns {
         }
         let (low_end, known_end, depth) = (start + cut.n_low, start + cut.n_known, node.depth + 1);
         self.undivided = Some((node, cut));
-        [start..low_end, low_end..known_end, known_end..end].map(|range| Place { range, depth })
+        [start..low_end, low_end..known_end, known_end..end].map(|range| NodeRange { range, depth })
     }
 
     /// Makes the columns of `node` ready to read. Its parent's are divided only now, because the
     /// children of many nodes are all leaves.
-    pub fn prepare(&mut self, node: &Place, job: &Job<'_>) -> Result<(), Error> {
-        let is_parent = |(last, _): &(Place, Cut)| last.range.contains(&node.range.start);
+    pub fn prepare(&mut self, node: &NodeRange, job: &Job<'_>) -> Result<(), Error> {
+        let is_parent = |(last, _): &(NodeRange, Cut)| last.range.contains(&node.range.start);
         let Some((parent, cut)) = self.undivided.take().filter(is_parent) else { return Ok(()) };
         let (n_slots, n_cases, moves_up) =
             (self.columns.len(), self.cases.len(), parent.depth % 2 == 0);
@@ -139,7 +152,7 @@ impl SortedColumns {
     }
 
     #[inline]
-    fn entries_of(&self, slot: usize, node: &Place) -> &[Entry] {
+    fn entries_of(&self, slot: usize, node: &NodeRange) -> &[Entry] {
         &self.entries[(slot + node.depth % 2) * self.cases.len()..][node.range.clone()]
     }
 }

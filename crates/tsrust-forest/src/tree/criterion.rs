@@ -1,7 +1,7 @@
 //! What a splitter needs to know about impurity.
 
-use super::Output;
-use super::columns::Entry;
+use super::nodes::Output;
+use super::ranks::Entry;
 
 /// Gains closer than this share of the node's impurity are tied: rounding must not choose.
 const TIE: f64 = 1e-9;

@@ -4,9 +4,9 @@
 //! Moving one case across a cut changes only its own class's terms, so a scan costs the same
 //! for any number of classes.
 
-use super::Output;
-use super::columns::Entry;
 use super::criterion::{Criterion, Summary};
+use super::nodes::Output;
+use super::ranks::Entry;
 
 fn x_log_x(x: f64) -> f64 {
     if x > 0.0 { x * x.log2() } else { 0.0 }
@@ -14,14 +14,14 @@ fn x_log_x(x: f64) -> f64 {
 
 /// The weight of each class in a node.
 #[derive(Clone)]
-struct Tally<'a> {
+struct ClassTotals<'a> {
     labels: &'a [u32],
     totals: Vec<f64>,
     present: Vec<u32>,
     weight: f64,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> ClassTotals<'a> {
     fn new(labels: &'a [u32], n_classes: usize) -> Self {
         Self { labels, totals: vec![0.0; n_classes], present: Vec::new(), weight: 0.0 }
     }
@@ -61,7 +61,7 @@ impl<'a> Tally<'a> {
 /// Entropy when all cases weigh the same. Counts are whole, so every term comes from a table.
 #[derive(Clone)]
 pub(super) struct Entropy<'a> {
-    tally: Tally<'a>,
+    classes: ClassTotals<'a>,
     /// f(0), f(1), ...
     table: &'a [f64],
     /// The part of each cut's gain that depends only on the sizes of its sides.
@@ -83,7 +83,7 @@ impl<'a> Entropy<'a> {
     ) -> Self {
         table.extend((table.len()..=n_cases).map(|count| x_log_x(count as f64)));
         Self {
-            tally: Tally::new(labels, n_classes),
+            classes: ClassTotals::new(labels, n_classes),
             table,
             size_gains: Vec::new(),
             class_steps: Vec::new(),
@@ -96,7 +96,7 @@ impl<'a> Entropy<'a> {
 impl Criterion for Entropy<'_> {
     fn open(&mut self, cases: &[u32]) -> Summary {
         let (f, n) = (self.table, cases.len());
-        let mut summary = self.tally.open(cases, |_| 1.0, |count| f[count as usize]);
+        let mut summary = self.classes.open(cases, |_| 1.0, |count| f[count as usize]);
         if summary.is_pure {
             return summary;
         }
@@ -105,8 +105,8 @@ impl Criterion for Entropy<'_> {
         self.size_gains.extend((1..n).map(|n_left| f[n] - f[n_left] - f[n - n_left]));
         self.class_steps.clear();
         self.first_steps.clear();
-        for &class in &self.tally.present {
-            let total = self.tally.totals[class as usize] as usize;
+        for &class in &self.classes.present {
+            let total = self.classes.totals[class as usize] as usize;
             let step = |k: usize| (f[k + 1] - f[k]) - (f[total - k] - f[total - k - 1]);
             self.first_steps.push((class, self.class_steps.len() as u32));
             self.class_steps.extend((0..total).map(step));
@@ -116,7 +116,7 @@ impl Criterion for Entropy<'_> {
 
     #[inline]
     fn scan(&mut self, column: &[Entry], mut floor: f64, mut found: impl FnMut(usize, f64) -> f64) {
-        let (labels, steps) = (self.tally.labels, &self.class_steps[..]);
+        let (labels, steps) = (self.classes.labels, &self.class_steps[..]);
         let next_step = &mut self.next_step[..];
         self.first_steps.iter().for_each(|&(class, first)| next_step[class as usize] = first);
         let mut class_gain = 0.0;
@@ -132,7 +132,7 @@ impl Criterion for Entropy<'_> {
     }
 
     fn predict(&self, outputs: &mut Vec<Output>) {
-        self.tally.predict(outputs);
+        self.classes.predict(outputs);
     }
 }
 
@@ -140,7 +140,7 @@ impl Criterion for Entropy<'_> {
 /// the best cut never lies inside a run of one class (Fayyad and Irani, 1992).
 #[derive(Clone)]
 pub(super) struct WeightedEntropy<'a> {
-    tally: Tally<'a>,
+    classes: ClassTotals<'a>,
     weights: &'a [f64],
     /// For each class, its weight left of the cut and the sum of its two terms.
     sides: Vec<(f64, f64)>,
@@ -149,22 +149,22 @@ pub(super) struct WeightedEntropy<'a> {
 
 impl<'a> WeightedEntropy<'a> {
     pub fn new(labels: &'a [u32], n_classes: usize, weights: &'a [f64]) -> Self {
-        let (tally, sides) = (Tally::new(labels, n_classes), vec![(0.0, 0.0); n_classes]);
-        Self { tally, weights, sides, whole_terms: Vec::new() }
+        let (classes, sides) = (ClassTotals::new(labels, n_classes), vec![(0.0, 0.0); n_classes]);
+        Self { classes, weights, sides, whole_terms: Vec::new() }
     }
 }
 
 impl Criterion for WeightedEntropy<'_> {
     fn open(&mut self, cases: &[u32]) -> Summary {
-        let summary = self.tally.open(cases, |case| self.weights[case], x_log_x);
-        let term = |&class: &u32| (class, x_log_x(self.tally.totals[class as usize]));
+        let summary = self.classes.open(cases, |case| self.weights[case], x_log_x);
+        let term = |&class: &u32| (class, x_log_x(self.classes.totals[class as usize]));
         self.whole_terms.clear();
-        self.whole_terms.extend(self.tally.present.iter().map(term));
+        self.whole_terms.extend(self.classes.present.iter().map(term));
         summary
     }
 
     fn scan(&mut self, column: &[Entry], mut floor: f64, mut found: impl FnMut(usize, f64) -> f64) {
-        let Tally { labels, ref totals, weight, .. } = self.tally;
+        let ClassTotals { labels, ref totals, weight, .. } = self.classes;
         self.whole_terms.iter().for_each(|&(class, term)| self.sides[class as usize] = (0.0, term));
         let is_tied =
             |at: usize| column.get(at + 1).is_some_and(|next| next.rank == column[at].rank);
@@ -193,6 +193,6 @@ impl Criterion for WeightedEntropy<'_> {
     }
 
     fn predict(&self, outputs: &mut Vec<Output>) {
-        self.tally.predict(outputs);
+        self.classes.predict(outputs);
     }
 }

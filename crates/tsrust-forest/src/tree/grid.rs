@@ -7,10 +7,10 @@
 use tsrust_core::Error;
 use tsrust_core::signal::interpolate;
 
-use super::Matrix;
-use super::columns::{Cut, Entry, SortedColumns};
+use super::columns::{Cut, Matrix, SortedColumns};
 use super::criterion::{Criterion, Summary};
-use super::grow::{NUDGE, Search};
+use super::ranks::Entry;
+use super::search::{NUDGE, Search};
 
 /// A split must gain more than this, for each unit of weight.
 const LEAST_GAIN: f64 = 1e-6;
@@ -93,24 +93,27 @@ impl<C: Criterion> Grids<C> {
             let (grid, values) = (self.grids[slot], matrix.column(sorted.columns[slot]));
             let (known, missing) = column.split_at(count_known(column));
             let n_known = known.len();
-            let (mut criterion, mut head_start) = (&mut *criterion, 0.0);
+            let (mut criterion, mut missing_gain) = (&mut *criterion, 0.0);
             if !missing.is_empty() {
                 let (of_missing, of_known) = (self.open_part(missing), self.open_part(known));
-                head_start = summary.impurity - of_missing.impurity - of_known.impurity;
+                missing_gain = summary.impurity - of_missing.impurity - of_known.impurity;
                 let threshold = f64::INFINITY;
-                best.offer(Cut { slot, n_low: n_known, n_known, threshold, gain: head_start }, 0.0);
+                best.offer(
+                    Cut { slot, n_low: n_known, n_known, threshold, gain: missing_gain },
+                    0.0,
+                );
                 if of_known.is_pure {
                     continue;
                 }
                 criterion = &mut self.of_part;
             }
-            criterion.scan(known, best.floor - head_start, |n_low, gain| {
+            criterion.scan(known, best.floor - missing_gain, |n_low, gain| {
                 let (threshold, margin) = grid.widest(values, known[n_low - 1], known[n_low]);
                 best.offer(
-                    Cut { slot, n_low, n_known, threshold, gain: head_start + gain },
+                    Cut { slot, n_low, n_known, threshold, gain: missing_gain + gain },
                     margin,
                 );
-                best.floor - head_start
+                best.floor - missing_gain
             });
         }
         Ok(best.cut)

@@ -2,31 +2,66 @@
 
 use std::ops::Range;
 
+use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Job, Pace, Rng};
 
-use super::columns::{Cut, Place, SlotOrder, SortedColumns};
-use super::criterion::{Criterion, Summary};
+use super::columns::{Cut, Matrix, NodeRange, SlotOrder, SortedColumns};
+use super::criterion::Criterion;
 use super::entropy::{Entropy, WeightedEntropy};
 use super::grid::Grids;
 use super::leaf_limit::LeafLimit;
-use super::targets::Kind;
+use super::nodes::{Node, Tree};
+use super::search::Search;
+use super::targets::{Kind, Targets};
 use super::variance::Variance;
-use super::{Matrix, Node, Splitter, Targets, Tree, midpoints};
-use crate::Error;
+use crate::error::{Error, check_count, check_match};
 
-/// Thresholds are raised by this share of their spacing. Whole-number data often falls exactly on
-/// one, and must go left in any unit, however the threshold was rounded.
-pub(super) const NUDGE: f64 = 1e-9;
+/// Where a tree looks for splits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Splitter {
+    /// Halfway between any two neighbouring values, until the leaves are pure. This is CART
+    /// (Breiman et al., 1984).
+    Midpoints,
+    /// At evenly spaced thresholds, with ties going to the widest margin and a third branch for
+    /// NaN. This is the time series tree of Deng et al. (2013).
+    Grid {
+        /// The number of thresholds, from each column's least value to its greatest.
+        n_thresholds: usize,
+        /// The most splits on the way to a leaf.
+        max_depth: usize,
+    },
+}
 
-/// The node that a splitter is asked to cut.
-pub(super) struct Search<'a, 'w> {
-    pub matrix: Matrix<'a>,
-    pub sorted: &'a SortedColumns,
-    pub node: &'a Place,
-    pub summary: Summary,
-    pub limit: &'a mut LeafLimit<'w>,
-    pub pace: &'a mut Pace,
-    pub job: &'a Job<'a>,
+impl Splitter {
+    pub(crate) fn check(self) -> Result<(), Error> {
+        match self {
+            Self::Midpoints => Ok(()),
+            Self::Grid { n_thresholds, .. } => check_count("thresholds", n_thresholds),
+        }
+    }
+}
+
+impl Tree {
+    /// Grows a tree on features that lie column after column. `seed` decides ties between columns.
+    ///
+    /// # Errors
+    /// If the columns do not match the targets, a feature is infinite or is NaN without a grid
+    /// or with a least leaf share, the work does not fit in memory, or the job is cancelled.
+    pub fn fit(
+        columns: &[f64],
+        targets: &Targets,
+        splitter: Splitter,
+        seed: u64,
+        job: &Job<'_>,
+    ) -> Result<Self, Error> {
+        let matrix = Matrix { columns, n_cases: targets.n_cases() };
+        check_count("columns", matrix.n_columns())?;
+        check_match("features", matrix.n_columns() * matrix.n_cases, columns.len())?;
+        splitter.check()?;
+        matrix.check_values(splitter != Splitter::Midpoints && targets.least_leaf_share == 0.0)?;
+        ensure_fits(Bytes::of::<f64>(&[columns.len()]), || "sorting the features".into())?;
+        Grower::default().grow(matrix, targets, targets.cases_with_weight(), splitter, seed, job)
+    }
 }
 
 /// The working memory for growing, which one thread reuses from tree to tree.
@@ -51,15 +86,8 @@ impl Grower {
         let (n_columns, n_outputs) = (matrix.n_columns(), targets.n_outputs());
         let tree = Tree { nodes: vec![Node::default()], outputs: Vec::new(), n_columns, n_outputs };
         let limit = LeafLimit::new(targets, cases);
-        let growth = Growth {
-            tree,
-            matrix,
-            sorted: &mut self.sorted,
-            limit,
-            order: SlotOrder::default(),
-            splitter,
-            seed,
-        };
+        let (sorted, order) = (&mut self.sorted, SlotOrder::default());
+        let growth = Growth { tree, matrix, sorted, limit, order, splitter, seed };
         match &targets.kind {
             Kind::Classes { labels, .. } if targets.is_even => {
                 let table = &mut self.entropy_table;
@@ -96,7 +124,7 @@ impl Growth<'_> {
             }
         };
         let pace = &mut Pace::default();
-        let mut waiting = vec![(0, Place { range: 0..self.sorted.cases.len(), depth: 0 })];
+        let mut waiting = vec![(0, NodeRange { range: 0..self.sorted.cases.len(), depth: 0 })];
         while let Some((index, node)) = waiting.pop() {
             let summary = criterion.open(&self.sorted.cases[node.range.clone()]);
             let mut best = None;
@@ -108,7 +136,7 @@ impl Growth<'_> {
                 let slots = order.draw(sorted.columns.len(), rng);
                 let search = Search { matrix, sorted, node: &node, summary, limit, pace, job };
                 best = match &mut grids {
-                    None => midpoints::best_cut(search, slots, &mut criterion)?,
+                    None => search.best_midpoint(slots, &mut criterion)?,
                     Some(grids) => grids.best_cut(search, slots, &mut criterion)?,
                 };
             }

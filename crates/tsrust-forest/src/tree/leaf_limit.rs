@@ -1,7 +1,7 @@
 //! Ruling out the cuts that would leave too little weight on one side.
 
-use super::Targets;
-use super::columns::Entry;
+use super::ranks::Entry;
+use super::targets::Targets;
 
 /// A side that is short of the least weight by this share is only so by rounding.
 const SLACK: f64 = 1e-12;

@@ -1,9 +1,19 @@
 //! Sorting one column, and deciding which of its values count as equal.
 
-use super::columns::Entry;
-
 /// Features closer than this share of their size differ only by rounding.
 const NOISE: f64 = 1e-12;
+
+/// A case at its place in a sorted column. A cut may fall only between two ranks.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Entry {
+    pub case: u32,
+    pub rank: u32,
+}
+
+impl Entry {
+    /// The rank of NaN, which sorts last.
+    pub const MISSING: u32 = u32::MAX;
+}
 
 /// Appends the entries of `cases`, sorted by their `values`. `keys` is working memory.
 pub(super) fn push_sorted(

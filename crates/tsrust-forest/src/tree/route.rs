@@ -4,9 +4,35 @@ use std::ops::Range;
 
 use tsrust_core::{Job, Pace};
 
-use super::Tree;
 use super::columns::partition;
-use crate::Error;
+use super::nodes::Tree;
+use crate::error::{Error, check_count, check_match};
+
+impl Tree {
+    /// Reads `rows`, a C-order `(n_cases, n_columns)` array, and writes each case's outputs to
+    /// `out`, a C-order `(n_cases, n_outputs)` array.
+    ///
+    /// # Errors
+    /// If the sizes do not match, a split with no branch for NaN meets one, or the job is
+    /// cancelled.
+    pub fn predict(&self, rows: &[f64], out: &mut [f64], job: &Job<'_>) -> Result<(), Error> {
+        let n_cases = out.len() / self.n_outputs;
+        check_count("cases", n_cases)?;
+        check_match("features", n_cases.saturating_mul(self.n_columns), rows.len())?;
+        let mut leaves = vec![0; n_cases];
+        Router::default().route(self, &mut leaves, job, |column, cases, values| {
+            for &case in cases {
+                values[case as usize] = rows[case as usize * self.n_columns + column];
+            }
+            Ok(())
+        })?;
+        out.fill(0.0);
+        for (leaf, out) in leaves.into_iter().zip(out.chunks_exact_mut(self.n_outputs)) {
+            self.outputs(leaf).iter().for_each(|&(output, value)| out[output as usize] = value);
+        }
+        Ok(())
+    }
+}
 
 /// The working memory for routing, which one thread reuses from tree to tree.
 #[derive(Default)]

@@ -3,9 +3,8 @@
 use tsrust_core::reduce::peak;
 use tsrust_core::signal::power_of_two_near;
 
-use super::{Node, Output};
-use crate::Error;
-use crate::error::{check_count, check_match};
+use super::nodes::{Node, Output};
+use crate::error::{Error, check_count, check_match};
 
 /// Weights further than this below the largest count as zero, so that products of two stay normal.
 const LEAST_WEIGHT: f64 = 1e-150;
@@ -31,7 +30,7 @@ pub struct Targets {
     /// Whether all weights that are not zero are the same.
     pub(super) is_even: bool,
     pub(super) least_leaf_share: f64,
-    weighty_cases: Vec<u32>,
+    cases_with_weight: Vec<u32>,
 }
 
 impl Targets {
@@ -67,12 +66,12 @@ impl Targets {
         check_match("weights", self.n_cases(), weights.len())?;
         let are_valid = weights.iter().all(|weight| (0.0..f64::INFINITY).contains(weight));
         bring_near_one(&mut weights);
-        let weighty = (0..).zip(&weights).filter(|&(_, &weight)| weight > LEAST_WEIGHT);
-        let weighty_cases: Vec<u32> = weighty.map(|(case, _)| case).collect();
-        let &first = weighty_cases.first().filter(|_| are_valid).ok_or(Error::BadWeights)?;
+        let positive = (0..).zip(&weights).filter(|&(_, &weight)| weight > LEAST_WEIGHT);
+        let cases_with_weight: Vec<u32> = positive.map(|(case, _)| case).collect();
+        let &first = cases_with_weight.first().filter(|_| are_valid).ok_or(Error::BadWeights)?;
         let is_even =
-            weighty_cases.iter().all(|&case| weights[case as usize] == weights[first as usize]);
-        Ok(Self { weights, is_even, weighty_cases, ..self })
+            cases_with_weight.iter().all(|&case| weights[case as usize] == weights[first as usize]);
+        Ok(Self { weights, is_even, cases_with_weight, ..self })
     }
 
     /// Allows only splits that leave this share of the total weight on both sides. Weights then
@@ -101,8 +100,8 @@ impl Targets {
     }
 
     /// The cases whose weight is not zero.
-    pub(crate) fn weighty_cases(&self) -> &[u32] {
-        &self.weighty_cases
+    pub(crate) fn cases_with_weight(&self) -> &[u32] {
+        &self.cases_with_weight
     }
 
     /// The bytes of a tree with one leaf for each distinct target, which is the least that a tree
@@ -123,13 +122,13 @@ impl Targets {
 
     fn unweighted(n_cases: usize, kind: Kind) -> Result<Self, Error> {
         check_count("cases", n_cases)?;
-        let weighty_cases = (0..n_cases as u32).collect();
+        let cases_with_weight = (0..n_cases as u32).collect();
         Ok(Self {
             kind,
             weights: vec![1.0; n_cases],
             is_even: true,
             least_leaf_share: 0.0,
-            weighty_cases,
+            cases_with_weight,
         })
     }
 }

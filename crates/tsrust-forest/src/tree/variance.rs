@@ -3,9 +3,9 @@
 //! With targets centred on the node's mean, a cut whose left side has weight l and weighted sum s
 //! gains s² w / (l (w - l)), where w is the node's weight.
 
-use super::Output;
-use super::columns::Entry;
 use super::criterion::{Criterion, Summary};
+use super::nodes::Output;
+use super::ranks::Entry;
 
 /// The right side's weight is found by subtraction, so a smaller share than this is rounding noise.
 const LEAST_SHARE: f64 = 1e-13;

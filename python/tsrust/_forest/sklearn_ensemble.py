@@ -19,7 +19,7 @@ from tsrust._runtime.types import Floats, Indices, Labels
 from tsrust._series.collection import Collection
 
 
-class ForeignEnsemble:
+class SklearnEnsemble:
     """Clones of a `base_estimator`, each fitted on the columns of its own intervals."""
 
     def __init__(self, scheme: Scheme, classes: Labels | None, estimators: list[Any]) -> None:
@@ -29,7 +29,7 @@ class ForeignEnsemble:
     @classmethod
     def fit(
         cls, training: Training, n_jobs: int | None, verbose: object
-    ) -> tuple[ForeignEnsemble, list[Votes]]:
+    ) -> tuple[SklearnEnsemble, list[Votes]]:
         """Fit the clones, and collect their out-of-bag votes."""
         base = training.base_estimator
         if training.targets.weights is not None and not has_fit_parameter(base, "sample_weight"):

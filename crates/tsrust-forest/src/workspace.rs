@@ -7,11 +7,11 @@ use std::cell::Cell;
 use std::mem::take;
 
 use tsrust_catch22::Extractor;
+use tsrust_core::moments::Interval;
 use tsrust_core::signal::Periodogram;
-use tsrust_core::{Job, Pace, dispatch, moments};
+use tsrust_core::{Job, Pace, dispatch};
 
-use crate::view::ViewValues;
-use crate::{Attribute, Error, Interval};
+use crate::{Attribute, Error};
 
 /// A thread keeps its workspace between calls for series up to this long, which bounds its size.
 const LONGEST_KEPT: usize = 16_384;
@@ -39,25 +39,20 @@ impl Workspace {
         self.periodogram.get_or_insert_default()
     }
 
-    /// Writes attribute `a` of each of `cases` to `columns[a * view.n_cases + case]`.
-    pub fn measure(
+    /// Fills one of `columns` for each of `attributes`, at the rows of `cases`.
+    pub fn measure<'v>(
         &mut self,
-        view: &ViewValues<'_>,
-        interval: Interval,
+        interval_of: impl Fn(u32) -> &'v [f64] + Copy,
         attributes: &[Attribute],
         mut cases: &[u32],
         columns: &mut [f64],
         job: &Job<'_>,
     ) -> Result<(), Error> {
-        let (n_cases, length) = (view.n_cases, interval.length());
-        let stride = view.n_channels * view.length;
-        let values = &view.values[interval.channel * view.length + interval.start..];
-        let interval_of = move |case: u32| &values[case as usize * stride..][..length];
-
+        let (n_cases, length) = (columns.len() / attributes.len(), interval_of(0).len());
         if attributes == [Attribute::Mean, Attribute::Std, Attribute::Slope] {
             // These are all that TSF measures, and one pass gives the three of them.
             dispatch!(simd => for &case in cases {
-                let (moments, at) = (moments::Interval::new(simd, interval_of(case)), case as usize);
+                let (moments, at) = (Interval::new(simd, interval_of(case)), case as usize);
                 columns[at] = moments.mean();
                 columns[n_cases + at] = moments.deviation();
                 columns[2 * n_cases + at] = moments.slope();

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from tsrust._estimator.base import SeriesPredictor, all_or_nothing
 from tsrust._estimator.targets import as_sample_weight
 from tsrust._forest.ensemble import Ensemble, NativeEnsemble, Training, Votes
-from tsrust._forest.inspection import CurveKey, IntervalSet, OnDemand
+from tsrust._forest.inspection import CurveKey, IntervalSet, LazyList
 from tsrust._forest.scheme import Layout, Scheme, Targets, count_attributes, resolve_draws
 from tsrust._forest.tree import ContinuousIntervalTree, restore_classes
 from tsrust._runtime.parallel import map_ranges
@@ -83,13 +83,13 @@ class IntervalForest(SeriesPredictor):
     def intervals_(self) -> Sequence[list[IntervalSet]]:
         """For each tree and view: `n_intervals`, `intervals`, `features` and `transform`."""
         check_is_fitted(self)
-        return OnDemand(len(self._ensemble_), self._ensemble_.intervals)
+        return LazyList(len(self._ensemble_), self._ensemble_.intervals)
 
     @property
     def estimators_(self) -> Sequence[Any]:
         """Each tree, which predicts from the stacked columns of its `intervals_`."""
         check_is_fitted(self)
-        return OnDemand(len(self._ensemble_), self._ensemble_.estimator)
+        return LazyList(len(self._ensemble_), self._ensemble_.estimator)
 
     @property
     def total_intervals_(self) -> int:
@@ -146,9 +146,9 @@ class IntervalForest(SeriesPredictor):
         if base is None or type(base) is ContinuousIntervalTree:
             ensemble, votes = NativeEnsemble.fit(training, self.n_jobs, self.verbose)
         else:
-            from tsrust._forest.foreign import ForeignEnsemble
+            from tsrust._forest.sklearn_ensemble import SklearnEnsemble
 
-            ensemble, votes = ForeignEnsemble.fit(training, self.n_jobs, self.verbose)
+            ensemble, votes = SklearnEnsemble.fit(training, self.n_jobs, self.verbose)
         self._adopt(ensemble, len(series), takes_any_length=series.layout == "list")
         return training, votes
 
