@@ -103,8 +103,8 @@ pub mod data {
         }
 
         #[staticmethod]
-        fn periodogram() -> Self {
-            Self(tsrust_data::Transform::Periodogram)
+        fn periodogram(center: bool) -> Self {
+            Self(tsrust_data::Transform::Periodogram { center })
         }
 
         fn apply<'py>(

@@ -11,11 +11,13 @@ pub mod forest {
     use pyo3::exceptions::PyIndexError;
     use pyo3::prelude::*;
     use pyo3::types::PyDict;
-    use tsrust_core::Job;
-    use tsrust_forest::importance::{Curve, Curves, add_splits};
-    use tsrust_forest::{Attribute, Plan, Training, View};
+    use tsrust_core::{Job, memory};
+    use tsrust_forest::importance::{Curves, Importance, Scaling};
+    use tsrust_forest::{Attribute, Error, Plan, Training, View};
 
-    use super::arguments::{LayoutArg, SchemeArg, SetParts, SplitterArg, TargetsArg, TrainingArg};
+    use super::arguments::{
+        LayoutArg, SchemeArg, SetParts, SplitterArg, TargetsArg, TrainingArg, parse_all,
+    };
     use super::tables;
     use crate::arrays::CollectionArg;
     use crate::error::to_python;
@@ -26,15 +28,19 @@ pub mod forest {
     /// The cases, outputs and values of the out-of-bag votes.
     type Votes<'py> = (Array<'py, u32>, Array<'py, u32>, Array<'py, f64>);
 
-    /// Importance curves, each with its view, channel and attribute.
-    type KeyedCurves<'py> = Vec<((&'static str, usize, &'static str), Array<'py, f64>)>;
+    /// Importance curves, each with its view, channel and attribute; and the length's importance.
+    type KeyedCurves<'py> =
+        (Vec<((&'static str, usize, &'static str), Array<'py, f64>)>, Option<f64>);
 
-    fn keyed(py: Python<'_>, curves: Curves, normalise: bool) -> KeyedCurves<'_> {
-        let keyed = |((view, channel, attribute), curve): ((View, _, _), Curve)| {
-            let points = if normalise { curve.mean_gains() } else { curve.gains };
-            ((view.name(), channel, attribute), points.into_pyarray(py))
+    fn keyed(py: Python<'_>, curves: Curves) -> KeyedCurves<'_> {
+        let keyed = |((view, channel, attribute), curve): ((View, _, _), Vec<f64>)| {
+            ((view.name(), channel, attribute), curve.into_pyarray(py))
         };
-        curves.into_iter().map(keyed).collect()
+        (curves.of_intervals.into_iter().map(keyed).collect(), curves.of_length)
+    }
+
+    fn scaling(normalise: bool) -> Scaling {
+        if normalise { Scaling::BySplits } else { Scaling::ByCoverage }
     }
 
     /// The curves of trees that were grown elsewhere, from the column and gain of each split.
@@ -45,11 +51,13 @@ pub mod forest {
         trees: Vec<Vec<(usize, f64)>>,
         normalise: bool,
     ) -> PyResult<KeyedCurves<'_>> {
-        let (scheme, mut curves) = (scheme.build()?, Curves::new());
+        let scheme = scheme.build()?;
+        let mut importance = Importance::new(scheme.layout());
         for (tree, splits) in trees.into_iter().enumerate() {
-            add_splits(&mut curves, scheme.layout(), &scheme.plan(tree), splits.into_iter());
+            let plan = scheme.plan(tree).map_err(to_python)?;
+            importance.add(&plan, splits.into_iter()).map_err(to_python)?;
         }
-        Ok(keyed(py, curves, normalise))
+        Ok(keyed(py, importance.curves(scaling(normalise))))
     }
 
     #[pyfunction]
@@ -76,7 +84,7 @@ pub mod forest {
 
     #[pyfunction]
     fn draw_plan(scheme: SchemeArg, tree: usize) -> PyResult<Vec<SetParts>> {
-        Ok(SetParts::of_plan(&scheme.build()?.plan(tree)))
+        Ok(SetParts::of_plan(&scheme.build()?.plan(tree).map_err(to_python)?))
     }
 
     /// The features of a plan, column after column.
@@ -107,19 +115,19 @@ pub mod forest {
         let TrainingArg { scheme, series, targets, seconds, out_of_bag } = training;
         let training = Training {
             scheme: &scheme.build()?,
-            targets: &targets.build()?,
+            targets: &targets.build().map_err(to_python)?,
             splitter: grid.build(),
             time_limit: seconds.map(|s| Duration::try_from_secs_f64(s).unwrap_or(Duration::MAX)),
             out_of_bag,
         };
         let series = series.view()?;
-        let ((plans, trees), votes) = run.detached(py, |job| {
-            training
-                .fit(series, start..stop, job)
-                .map(|(forest, votes)| (forest.to_tables(), votes))
+        let ((plans, trees), (cases, outputs, values)) = run.detached(py, |job| {
+            let (forest, votes) = training.fit(series, start..stop, job)?;
+            let cases = memory::collect(votes.iter().map(|vote| vote.case))?;
+            let outputs = memory::collect(votes.iter().map(|vote| vote.output))?;
+            let values = memory::collect(votes.iter().map(|vote| vote.value))?;
+            Ok::<_, Error>((forest.to_tables()?, (cases, outputs, values)))
         })?;
-        let (cases, outputs, values): (Vec<_>, Vec<_>, Vec<_>) =
-            votes.iter().map(|vote| (vote.case, vote.output, vote.value)).collect();
         let votes = (cases.into_pyarray(py), outputs.into_pyarray(py), values.into_pyarray(py));
         Ok((tables::of_forest(py, plans, trees)?, votes))
     }
@@ -133,9 +141,12 @@ pub mod forest {
         grid: SplitterArg,
         seed: u64,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let (columns, targets, splitter) = (columns.as_slice()?, targets.build()?, grid.build());
-        let fit = |job: &Job<'_>| tsrust_forest::Tree::fit(columns, &targets, splitter, seed, job);
-        tables::of_trees(py, Run::SERIAL.detached(py, fit)?.to_tables())
+        let (columns, targets, splitter) =
+            (columns.as_slice()?, targets.build().map_err(to_python)?, grid.build());
+        let fit = |job: &Job<'_>| {
+            tsrust_forest::Tree::fit(columns, &targets, splitter, seed, job)?.to_tables()
+        };
+        tables::of_trees(py, Run::SERIAL.detached(py, fit)?)
     }
 
     #[pyclass(frozen)]
@@ -144,10 +155,16 @@ pub mod forest {
     #[pymethods]
     impl Forest {
         #[new]
-        fn new(layout: LayoutArg, n_outputs: usize, stored: &Bound<'_, PyDict>) -> PyResult<Self> {
+        fn new(
+            layout: LayoutArg,
+            pool: Vec<String>,
+            n_outputs: usize,
+            stored: &Bound<'_, PyDict>,
+        ) -> PyResult<Self> {
+            let (layout, pool) = (layout.build()?, parse_all(&pool)?);
             let (plans, trees) = (tables::plans(stored)?, tables::trees(stored)?);
             let forest =
-                tsrust_forest::Forest::from_tables(layout.build()?, n_outputs, &plans, &trees);
+                tsrust_forest::Forest::from_tables(layout, pool, n_outputs, &plans, &trees);
             forest.map(Self).map_err(to_python)
         }
 
@@ -156,16 +173,20 @@ pub mod forest {
         }
 
         fn tables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-            let (plans, trees) = self.0.to_tables();
+            let (plans, trees) = self.0.to_tables().map_err(to_python)?;
             tables::of_forest(py, plans, trees)
+        }
+
+        fn holds_probabilities(&self) -> bool {
+            self.0.trees().all(|(_, tree)| tree.holds_probabilities())
         }
 
         fn plan(&self, index: usize) -> PyResult<Vec<SetParts>> {
             Ok(SetParts::of_plan(self.member(index)?.0))
         }
 
-        fn importance<'py>(&self, py: Python<'py>, normalise: bool) -> KeyedCurves<'py> {
-            keyed(py, py.detach(|| self.0.importance()), normalise)
+        fn importance<'py>(&self, py: Python<'py>, normalise: bool) -> PyResult<KeyedCurves<'py>> {
+            Ok(keyed(py, py.detach(|| self.0.importance(scaling(normalise))).map_err(to_python)?))
         }
 
         /// The number of columns of one tree, and its tables.
@@ -175,7 +196,7 @@ pub mod forest {
             index: usize,
         ) -> PyResult<(usize, Bound<'py, PyDict>)> {
             let tree = self.member(index)?.1;
-            Ok((tree.n_columns(), tables::of_trees(py, tree.to_tables())?))
+            Ok((tree.n_columns(), tables::of_trees(py, tree.to_tables().map_err(to_python)?)?))
         }
 
         fn predict(
@@ -209,7 +230,11 @@ pub mod forest {
         }
 
         fn tables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-            tables::of_trees(py, self.0.to_tables())
+            tables::of_trees(py, self.0.to_tables().map_err(to_python)?)
+        }
+
+        fn holds_probabilities(&self) -> bool {
+            self.0.holds_probabilities()
         }
 
         /// The columns, thresholds and gains of the splits.

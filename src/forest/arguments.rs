@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
+use tsrust_core::memory;
 use tsrust_forest::{
     Attribute, Draws, Error, Interval, IntervalSet, Layout, Plan, Scheme, Splitter, Targets,
 };
@@ -11,7 +12,7 @@ use tsrust_forest::{
 use crate::arrays::CollectionArg;
 use crate::error::to_python;
 
-fn parse_all<T: FromStr<Err = Error>>(names: &[String]) -> PyResult<Vec<T>> {
+pub fn parse_all<T: FromStr<Err = Error>>(names: &[String]) -> PyResult<Vec<T>> {
     names.iter().map(|name| name.parse().map_err(to_python)).collect()
 }
 
@@ -21,12 +22,14 @@ pub struct LayoutArg {
     n_timepoints: usize,
     views: Vec<String>,
     length_is_feature: bool,
+    centers_spectra: bool,
 }
 
 impl LayoutArg {
     pub fn build(&self) -> PyResult<Layout> {
         let views = parse_all(&self.views)?;
         Layout::new(self.n_channels, self.n_timepoints, views, self.length_is_feature)
+            .map(|layout| layout.centering_spectra(self.centers_spectra))
             .map_err(to_python)
     }
 }
@@ -59,25 +62,25 @@ pub struct TargetsArg<'py> {
     n_classes: Option<usize>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
     least_leaf_share: f64,
+    leaf_weights: Option<PyReadonlyArray1<'py, f64>>,
 }
 
 impl TargetsArg<'_> {
-    pub fn build(&self) -> PyResult<Targets> {
-        let values = self.values.as_array();
-        let targets = match self.n_classes {
+    pub fn build(&self) -> Result<Targets, Error> {
+        let copy =
+            |array: &PyReadonlyArray1<'_, f64>| memory::collect(array.as_array().iter().copied());
+        let mut targets = match self.n_classes {
             Some(n_classes) => {
-                Targets::classes(values.iter().map(|&v| v as u32).collect(), n_classes)
+                let labels = memory::collect(self.values.as_array().iter().map(|&v| v as u32))?;
+                Targets::classes(labels, n_classes)?
             }
-            None => Targets::values(values.to_vec()),
+            None => Targets::values(copy(&self.values)?)?,
         };
-        match &self.weights {
-            Some(weights) => {
-                targets.and_then(|targets| targets.weighted(weights.as_array().to_vec()))
-            }
-            None => targets,
+        if let Some(weights) = &self.weights {
+            targets = targets.weighted(copy(weights)?)?;
         }
-        .and_then(|targets| targets.with_least_leaf_share(self.least_leaf_share))
-        .map_err(to_python)
+        let leaf_weights = self.leaf_weights.as_ref().map(copy).transpose()?;
+        targets.with_least_leaf_share(self.least_leaf_share, leaf_weights)
     }
 }
 

@@ -4,7 +4,10 @@ use numpy::{Element, IntoPyArray, PyArrayMethods, PyReadonlyArray2, PyUntypedArr
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use tsrust_core::memory;
 use tsrust_forest::{PlanTables, TreeTables};
+
+use crate::error::to_python;
 
 pub fn of_trees(py: Python<'_>, trees: TreeTables) -> PyResult<Bound<'_, PyDict>> {
     let stored = PyDict::new(py);
@@ -66,5 +69,5 @@ fn get<T: Element + Copy, const WIDTH: usize>(
     if table.shape()[1] != WIDTH {
         return Err(PyValueError::new_err(format!("{name} must have {WIDTH} columns")));
     }
-    Ok(table.as_slice()?.as_chunks().0.to_vec())
+    memory::collect(table.as_slice()?.as_chunks().0.iter().copied()).map_err(to_python)
 }

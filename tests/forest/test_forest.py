@@ -1,19 +1,17 @@
-"""The forests: features against their twins, parameters, weights, contracts and estimates."""
-
-import copy
-import pickle
+"""The forests: features against their twins, parameters, lengths, contracts and estimates."""
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.linear_model import LinearRegression, RidgeClassifier
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import tsrust
 from reference import forests as twin
+from reference.forests import outputs
 from strategies import collections
 from tsrust import (
     CIFClassifier,
@@ -25,21 +23,13 @@ from tsrust import (
     TSFRegressor,
 )
 from tsrust.datasets import make_cbf, make_gestures
+from tsrust.preprocessing import Periodogram, Resample
 
 X, Y = make_cbf(60, 64, random_state=0)
 X = X.reshape(60, 1, 64)
 CODES = np.unique(Y, return_inverse=True)[1]
 LEVELS = X[:, 0, 15:30].mean(axis=1)
 QUERIES, QUERY_LABELS = make_cbf(45, 64, random_state=1)
-
-
-def outputs(model, cases):
-    return getattr(model, "predict_proba", model.predict)(cases)
-
-
-def columns_of(forest, tree, cases):
-    pairs = zip(forest.intervals_[tree], forest.representations(cases), strict=True)
-    return np.hstack([intervals.transform(view) for intervals, view in pairs])
 
 
 @settings(max_examples=15)
@@ -88,7 +78,7 @@ def test_the_forest_is_the_mean_of_trees_rebuilt_by_hand(instruction_set, forest
     forest.set_params(n_estimators=4, random_state=0).fit(cases[:25], y[:25])
     lengths = [np.array([[case.shape[1]] for case in cases])] if ragged else []
     each = [
-        outputs(estimator, np.hstack([columns_of(forest, tree, cases), *lengths]))
+        outputs(estimator, np.hstack([twin.columns(forest, tree, cases), *lengths]))
         for tree, estimator in enumerate(forest.estimators_)
     ]
     np.testing.assert_allclose(outputs(forest, cases), np.mean(each, axis=0), rtol=1e-12)
@@ -153,6 +143,7 @@ def test_each_view_draws_its_own_attributes_and_intervals():
         *[("base_estimator", value) for value in ["tree", LinearRegression(), RidgeClassifier]],
         ("max_interval_length", -np.inf),
         ("min_weight_fraction_leaf", 0.6),
+        ("resample", "yes"),
         ("time_limit_in_minutes", -1),
         ("contract_max_n_estimators", 0),
         ("random_state", -1),
@@ -209,6 +200,34 @@ def test_units_change_no_prediction(base, scale):
         np.testing.assert_array_equal(found, expected)
 
 
+@pytest.mark.parametrize("length", [45, 64])
+@pytest.mark.parametrize("kind", [DrCIFClassifier, DrCIFRegressor, CIFClassifier])
+def test_kelvin_and_celsius_give_one_forest(kind, length):
+    cases, queries, forest = (
+        X[..., :length],
+        QUERIES[..., :length],
+        kind(n_estimators=10, random_state=0),
+    )
+    expected = outputs(forest.fit(cases, CODES), queries)
+    found = outputs(forest.fit(cases + 273.15, CODES), queries + 273.15)
+    np.testing.assert_array_equal(found, expected)
+
+
+def test_a_spectrum_ignores_the_offset():
+    cases = X[..., :45]
+    expected = Periodogram().transform(cases)
+    np.testing.assert_allclose(Periodogram().transform(cases + 273.15), expected, atol=1e-11)
+    forest = DrCIFClassifier(n_estimators=1).fit(cases, Y)
+    np.testing.assert_allclose(forest.representations(cases - 1e3)[2], expected, atol=1e-10)
+    assert not Periodogram().transform(np.full((1, 45), 273.15)).any()
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1, 1e9)])
+def test_data_that_scikit_learns_trees_would_round_away_is_refused(scale, offset):
+    with pytest.raises(ValueError, match="Standardize"):
+        TSFClassifier(DecisionTreeClassifier()).fit(X * scale + offset, Y)
+
+
 @pytest.mark.parametrize("scale", [1e-300, 1e307])
 def test_the_units_of_targets_and_weights_change_nothing_else(scale):
     forest, weights = TSFRegressor(n_estimators=20, random_state=0), 1.0 + CODES
@@ -226,60 +245,35 @@ def test_values_that_would_overflow_are_refused_by_their_scale():
 @pytest.mark.parametrize("kind", [TSFClassifier, CIFClassifier, DrCIFClassifier])
 def test_the_shortest_series_are_classified(kind, length):
     cases = np.random.default_rng(0).random((60, length)) + 2 * CODES[:, None]
-    forest = kind(n_estimators=100, random_state=0).fit(cases[:30], Y[:30])
-    # Only the level tells these classes apart, and only a third of CIF's trees draw the mean.
-    assert forest.score(cases[30:], Y[30:]) > (0.5 if kind is CIFClassifier else 0.9)
+    # Only the level tells these classes apart, so every tree must draw the mean.
+    options = {} if kind is TSFClassifier else {"att_subsample_size": None}
+    forest = kind(n_estimators=20, random_state=0, **options).fit(cases[:30], Y[:30])
+    assert forest.score(cases[30:], Y[30:]) == 1
 
 
-def test_a_list_admits_any_length_and_an_array_only_its_own():
+def test_a_forest_fitted_on_several_lengths_takes_any():
     flat = [np.ones(length) for length in [3, 4, 5, 20, 21, 22]]
     forest = TSFClassifier(n_estimators=3).fit(flat, list("sssLLL"))
     assert forest.predict([np.ones(1), np.ones(500)]).tolist() == ["s", "L"]
-    assert forest.temporal_importance_curves() == ([], [])
-    forest = TSFClassifier(n_estimators=30, random_state=0).fit(list(X), Y)
-    assert forest.score(list(QUERIES.repeat(2, axis=-1)), QUERY_LABELS) > 0.85
-    with pytest.raises(ValueError, match="Case 1 of X has 9 time points"):
-        forest.fit(X, Y).predict([X[0], X[0, :, :9]])
 
 
-@pytest.mark.parametrize(
-    ("forest", "y"),
-    [(CIFClassifier(), Y), (TSFClassifier(ContinuousIntervalTree()), Y), (TSFRegressor(), LEVELS)],
-)
-def test_whole_weights_act_as_copies(forest, y):
-    counts = np.random.default_rng(0).integers(0, 4, len(X))
-    forest.set_params(n_estimators=10, random_state=0)
-    expected = outputs(forest.fit(X.repeat(counts, axis=0), y.repeat(counts)), QUERIES)
-    np.testing.assert_allclose(outputs(forest.fit(X, y, counts), QUERIES), expected, atol=1e-12)
+@pytest.mark.parametrize("new_form", [list, np.asarray, np.squeeze])
+@pytest.mark.parametrize("form", [list, np.asarray, np.squeeze])
+def test_a_forest_fitted_on_one_length_stretches_others_only_if_asked(form, new_form):
+    forest = TSFClassifier(n_estimators=30, random_state=0).fit(form(X), Y)
+    slower = QUERIES.reshape(45, 1, 64).repeat(2, axis=-1)
+    with pytest.raises(ValueError, match=r"has 128 .* 64.* length.*resample=True"):
+        forest.predict(new_form(slower))
+    expected = forest.predict_proba(Resample(64).transform(slower))
+    found = forest.set_params(resample=True).predict_proba(new_form(slower))
+    np.testing.assert_array_equal(found, expected)
 
 
-@pytest.mark.parametrize("base", [None, DecisionTreeClassifier()])
-@pytest.mark.parametrize(
-    ("class_weight", "expected"), [(None, 0.2), ("balanced", 0.5), ({"b": 12}, 0.75), ({"a": 0}, 1)]
-)
-def test_class_weights_multiply_sample_weights(base, class_weight, expected):
-    forest = TSFClassifier(base, n_estimators=2, class_weight=class_weight)
-    forest.fit(np.zeros((4, 5)), list("aaab"), sample_weight=[1, 1, 2, 1])
-    assert forest.predict_proba(np.zeros((1, 5)))[0, 1] == pytest.approx(expected)
-
-
-@pytest.mark.parametrize("base", [None, ContinuousIntervalTree(), DecisionTreeClassifier()])
-def test_class_weights_decide_the_leaves_that_may_not_split(base):
-    forest = TSFClassifier(base, n_estimators=9, min_weight_fraction_leaf=0.05, random_state=0)
-    forest.set_params(class_weight={0: 1000}).fit(X, CODES)
-    assert (forest.predict(QUERIES) == 0).all()
-
-
-@pytest.mark.parametrize("weights", [[1, 1, 1, 1], [0, 0, 1, 1], [5, 1, 1, 1], [0, 2, 0, 0]])
-def test_weights_count_towards_the_median_length(weights):
-    lengths = [5, 8, 20, 31]
-    forest = TSFRegressor(n_estimators=1).fit([np.arange(n) for n in lengths], lengths, weights)
-    assert forest.n_timepoints_ == int(np.median(np.repeat(lengths, weights)))
-
-
-def test_a_base_estimator_that_takes_no_weights_is_refused_them():
-    with pytest.raises(ValueError, match="takes no sample_weight"):
-        TSFClassifier(KNeighborsClassifier(), class_weight="balanced").fit(X, Y)
+def test_a_fold_that_lacks_the_one_odd_length_needs_resample():
+    cases, forest = [*X[:-1], X[-1, :, :60]], TSFClassifier(n_estimators=20, random_state=0)
+    with pytest.raises(ValueError, match=r"Case 19 of X has 60 time points.*resample=True"):
+        cross_val_score(forest, cases, Y, cv=KFold(3), error_score="raise")
+    assert cross_val_score(forest.set_params(resample=True), cases, Y, cv=KFold(3)).mean() > 0.85
 
 
 @pytest.mark.parametrize("base", [None, RidgeClassifier()])
@@ -310,86 +304,6 @@ def test_out_of_bag_targets(base):
     assert 0.8 < np.corrcoef(forest.fit_predict(X, LEVELS), LEVELS)[0, 1] < 1 - 1e-9
     few = forest.set_params(n_estimators=1).fit_predict(X, LEVELS)
     assert 0.45 < np.isclose(few, LEVELS.mean()).mean() < 0.8
-
-
-@pytest.mark.parametrize(
-    "forest",
-    [DrCIFClassifier(), DrCIFRegressor(), TSFClassifier(DecisionTreeClassifier())],
-    ids=repr,
-)
-def test_importance_peaks_where_the_signal_was_planted(forest):
-    cases, y = np.random.default_rng(0).normal(size=(40, 3, 100)), np.arange(40) % 2
-    cases[y == 1, 2, 60:75] += 2
-    forest.set_params(n_estimators=200, random_state=0).fit(cases, y)
-    names, curves = forest.temporal_importance_curves()
-    assert names[np.argmax([curve.max() for curve in curves])].startswith("base channel 2 ")
-    own = [curve for name, curve in zip(names, curves, strict=True) if "base channel 2" in name]
-    assert 60 <= np.sum(own, axis=0).argmax() < 75
-
-
-def test_importance_of_a_tone_peaks_at_its_frequency():
-    rng, y = np.random.default_rng(0), np.arange(40) % 2
-    tones = np.sin(2 * np.pi * (0.3 * np.arange(100) + rng.random((40, 1))))
-    forest = DrCIFClassifier(n_estimators=100, random_state=0)
-    curves = forest.fit(
-        rng.normal(size=(40, 100)) + y[:, None] * tones, y
-    ).temporal_importance_curves(True)
-    total = sum(curve for (view, _, _), curve in curves.items() if view == "periodogram")
-    assert total.argmax() / (2 * len(total)) == pytest.approx(0.3, abs=0.02)
-
-
-def test_importance_adds_each_gain_to_its_interval():
-    forest = TSFClassifier(n_estimators=5, random_state=0).fit(X, Y)
-    gains, counts = np.zeros((2, 3, 64))
-    for (one,), estimator in zip(forest.intervals_, forest.estimators_, strict=True):
-        for column, _, gain in zip(*estimator.tree_.splits(), strict=True):
-            _, start, end = one.intervals[column // 3]
-            gains[column % 3, start:end] += gain
-            counts[column % 3, start:end] += 1
-    for normalise, expected in [(False, gains), (True, gains / np.maximum(counts, 1))]:
-        names, curves = forest.temporal_importance_curves(normalise_time_points=normalise)
-        assert names == ["base mean", "base slope", "base std"]
-        np.testing.assert_allclose(curves, expected[[0, 2, 1]])
-    with pytest.raises(ValueError, match="decision tree"):
-        forest.set_params(base_estimator=RidgeClassifier()).fit(X, Y).temporal_importance_curves()
-
-
-@pytest.mark.parametrize("forest", [DrCIFRegressor(), CIFClassifier(ContinuousIntervalTree(3))])
-def test_copies_and_files_keep_everything(forest, tmp_path):
-    cases = [case[:, : 40 + index % 9] for index, case in enumerate(X)]
-    forest.set_params(n_estimators=3).fit(cases, CODES).save(tmp_path / "model")
-    for other in [
-        tsrust.load(tmp_path / "model"),
-        copy.deepcopy(forest),
-        pickle.loads(pickle.dumps(forest)),
-    ]:
-        np.testing.assert_array_equal(outputs(other, list(QUERIES)), outputs(forest, list(QUERIES)))
-        assert other.intervals_[:] == forest.intervals_[:]
-        assert type(other.estimators_[-1]) is type(forest.estimators_[-1])
-
-
-def test_a_foreign_base_estimator_pickles_but_does_not_save(tmp_path):
-    forest = TSFClassifier(RidgeClassifier(), n_estimators=5, random_state=0).fit(X, Y)
-    assert pickle.loads(pickle.dumps(forest)).score(QUERIES, QUERY_LABELS) > 0.8
-    with pytest.raises(ValueError, match="pickle"):
-        forest.save(tmp_path / "model")
-
-
-def test_damaged_tables_are_refused_or_still_predict_probabilities():
-    forest = DrCIFClassifier(n_estimators=2, n_intervals=1, random_state=0).fit(X, Y)
-    n_refused = 0
-    for name, table in forest._state()["tables"].items():
-        values = [0, 1, 64, 2**32 - 1] if table.dtype.kind == "u" else [np.nan, -1, np.inf]
-        for cell, value in [(cell, value) for cell in range(table.size) for value in values]:
-            state, damaged = forest._state(), copy.copy(forest)
-            state["tables"][name].flat[cell] = value
-            try:
-                damaged._restore(state)
-            except ValueError:
-                n_refused += 1
-            else:
-                assert np.isfinite(damaged.predict_proba(QUERIES[:3])).all()
-    assert n_refused > 200
 
 
 def test_a_search_on_unequal_series_reaches_the_base_estimator():

@@ -141,6 +141,13 @@ def test_a_gap_that_training_never_saw_takes_the_parents_frequencies():
     assert pickle.loads(pickle.dumps(model)).predict_one([np.nan]) == "a"
 
 
+def test_the_branch_for_gaps_is_exempt_from_the_least_leaf_share():
+    column = np.array([0, 1, 2, 3, 4, 5, np.nan])
+    targets = Targets(np.array([0.0, 1, 1, 1, 1, 1, 2]), 3, None, 0.25)
+    tree = Tree(1, 3, native.fit_tree(column, targets, (20, 9), 0))
+    assert tree.outputs(column[[0, 5, 6], None]).tolist() == [[0.5, 0.5, 0], [0, 1, 0], [0, 0, 1]]
+
+
 def test_bad_input_is_refused():
     X, y = np.eye(3), [0, 1, 2]
     with pytest.raises(ValueError, match="NaN in column"):

@@ -30,6 +30,7 @@ TWINS = [
     (Resample(17), partial(reference.resample, n_timepoints=17)),
     (Interpolate(), reference.interpolate),
     (Periodogram(), reference.periodogram),
+    (Periodogram(center=False), lambda x: reference.periodogram(x, center=False)),
     (MapSeries(np.tanh, n_jobs=2), np.tanh),
 ]
 LEARNERS = [Standardize(per_series=False), MinMaxScale(per_series=False), Resample()]
@@ -158,7 +159,7 @@ def test_a_pipeline_can_ask_for_a_table_at_its_end():
         (Interpolate(), [[1, np.inf]], "infinity in case 0"),
         (Differences(), [[1, 2], [3]], "case 1 has length 1"),
         (Differences(), [[-1e308, 1e308]], "case 0 exceeds"),
-        (Periodogram(), [[1e308, 1e308]], "case 0 exceeds"),
+        (Periodogram(), [[1e308, 1e308, -1e308, -1e308]], "case 0 exceeds"),
         (MapSeries(np.sum), [[1, 2]], r"function\(X\[0\]\) must be one series"),
         (MapSeries(np.diag), [[1, 2], [3]], "has 1 channels, but .* has 2"),
     ],

@@ -24,7 +24,8 @@ def views(X, length):
         ]
     )
     padded = max(2, 2 ** int(np.ceil(np.log2(length))))
-    return [base, np.diff(base), np.abs(np.fft.fft(base, padded))[..., : padded // 2]]
+    centred = base - base.mean(axis=-1, keepdims=True)
+    return [base, np.diff(base), np.abs(np.fft.fft(centred, padded))[..., : padded // 2]]
 
 
 def attribute(name, values):
@@ -43,6 +44,16 @@ def features(interval_set, view):
         for case in view
     ]
     return np.array(rows).reshape(len(view), -1)
+
+
+def columns(forest, tree, cases):
+    """One tree's features, but for the length."""
+    pairs = zip(forest.intervals_[tree], forest.representations(cases), strict=True)
+    return np.hstack([intervals.transform(view) for intervals, view in pairs])
+
+
+def outputs(model, cases):
+    return getattr(model, "predict_proba", model.predict)(cases)
 
 
 def entropy(y, weights):

@@ -20,6 +20,6 @@ def interpolate(x):
     return np.interp(np.arange(len(x)), known, x[known])
 
 
-def periodogram(x):
+def periodogram(x, center=True):
     size = max(2, 2 ** int(np.ceil(np.log2(len(x)))))
-    return np.abs(np.fft.rfft(x, size))[: size // 2]
+    return np.abs(np.fft.rfft(x - center * x.mean(), size))[: size // 2]

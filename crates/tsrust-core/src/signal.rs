@@ -5,8 +5,9 @@ use std::sync::Arc;
 use realfft::num_complex::Complex64;
 use realfft::{RealFftPlanner, RealToComplex};
 
-use crate::dispatch;
-use crate::reduce::peak;
+use crate::memory::{self, Bytes};
+use crate::reduce::{peak, reduce};
+use crate::{Error, dispatch};
 
 /// Writes `values[t + 1] - values[t]` to `out`, which is one shorter.
 pub fn differences(values: &[f64], out: &mut [f64]) {
@@ -42,10 +43,10 @@ pub fn interpolate(from: f64, to: f64, fraction: f64) -> f64 {
     from + half_step + half_step
 }
 
-/// Magnitudes of the discrete Fourier transform, after padding with zeros to a power of two.
+/// Magnitudes of the discrete Fourier transform, after padding to a power of two.
 ///
-/// The constant term is kept and the Nyquist term dropped. There is no window and no scaling.
-/// Plans are kept between calls: at most one for each power of two.
+/// The first bin is the constant term, and the Nyquist term is dropped. There is no window and no
+/// scaling. Plans are kept between calls: at most one for each power of two.
 pub struct Periodogram {
     planner: RealFftPlanner<f64>,
     plan: Arc<dyn RealToComplex<f64>>,
@@ -69,25 +70,45 @@ impl Periodogram {
     }
 
     /// Writes the [`Periodogram::n_bins`] magnitudes of `values` to `out`.
-    pub fn compute(&mut self, values: &[f64], out: &mut [f64]) {
+    ///
+    /// With `center`, the mean is taken out before the zeros are added. An offset then changes no
+    /// bin, and the first is 0. Without it, the step down to the zeros leaks into every bin.
+    ///
+    /// # Errors
+    /// [`Error::TooLarge`].
+    pub fn compute(&mut self, values: &[f64], center: bool, out: &mut [f64]) -> Result<(), Error> {
         let size = 2 * Self::n_bins(values.len());
         if self.plan.len() != size {
+            let twiddles = Bytes::of::<Complex64>(&[2, size]);
+            memory::ensure_fits(twiddles, || format!("a Fourier transform of {size} points"))?;
             self.plan = self.planner.plan_fft_forward(size);
         }
+        memory::resize(&mut self.padded, size, 0.0)?;
+        memory::resize(&mut self.spectrum, size / 2 + 1, Complex64::ZERO)?;
+        memory::resize(&mut self.scratch, self.plan.get_scratch_len(), Complex64::ZERO)?;
         // Squares of very large or small values would leave the range of a double.
         let unit = power_of_two_near(peak(values));
         let per_unit = unit.recip();
-        self.padded.clear();
-        self.padded.extend(values.iter().map(|value| value * per_unit));
-        self.padded.resize(size, 0.0);
-        self.spectrum.resize(size / 2 + 1, Complex64::ZERO);
-        self.scratch.resize(self.plan.get_scratch_len(), Complex64::ZERO);
+        let mut mean = 0.0;
+        if center {
+            // Measured from one of the values, the mean of a flat series is exact.
+            let origin = values[0] * per_unit;
+            let sum = reduce(values, 0.0, |value| value * per_unit - origin, |a, b| a + b);
+            mean = origin + sum / values.len() as f64;
+        }
+        let (series, padding) = self.padded.split_at_mut(values.len());
+        series.iter_mut().zip(values).for_each(|(out, value)| *out = value * per_unit - mean);
+        padding.fill(0.0);
         self.plan
             .process_with_scratch(&mut self.padded, &mut self.spectrum, &mut self.scratch)
             .expect("the buffers were sized for this plan");
         dispatch!(_ => for (magnitude, bin) in out.iter_mut().zip(&self.spectrum) {
             *magnitude = bin.norm_sqr().sqrt() * unit;
         });
+        if center {
+            out[0] = 0.0;
+        }
+        Ok(())
     }
 }
 
@@ -117,7 +138,7 @@ mod tests {
     fn a_cosine_has_one_bin_at_any_scale() {
         for scale in [1e-300, 1.0, 1e300] {
             let mut out = [0.0; 2];
-            Periodogram::default().compute(&[scale, 0.0, -scale, 0.0], &mut out);
+            Periodogram::default().compute(&[scale, 0.0, -scale, 0.0], true, &mut out).unwrap();
             assert_eq!(out, [0.0, 2.0 * scale]);
         }
     }

@@ -3,7 +3,7 @@
 use std::iter::once;
 use std::ops::Range;
 
-use tsrust_core::memory::{Bytes, ensure_fits};
+use tsrust_core::memory::{self, Bytes};
 use tsrust_core::signal::{self, Periodogram};
 use tsrust_core::{Collection, Job, dispatch};
 
@@ -29,7 +29,10 @@ pub enum Transform {
     /// Takes the differences between neighbours, this many times over.
     Differences(usize),
     /// Takes the magnitudes of its Fourier transform, as [`Periodogram`] does.
-    Periodogram,
+    Periodogram {
+        /// Whether to take out the mean first.
+        center: bool,
+    },
 }
 
 #[derive(Default)]
@@ -46,15 +49,16 @@ impl Transform {
     pub fn offsets(&self, series: Collection<'_>) -> Result<Vec<usize>, Error> {
         let n_timepoints: f64 = series.lengths().map(|length| self.length(length) as f64).sum();
         let size = Bytes(Bytes::of::<f64>(&[series.n_channels()]).0 * n_timepoints);
-        ensure_fits(size, || "the transformed series".into())?;
-        let mut offsets = vec![0];
+        // The caller allocates the result, and NumPy would not check it.
+        memory::ensure_fits(size, || "the transformed series".into())?;
+        let mut offsets = memory::zeros(&[series.n_cases() + 1])?;
         for (case, length) in series.lengths().enumerate() {
             match (self.length(length), self) {
                 (0, &Self::Differences(order)) => {
                     return Err(Error::TooShort { case, length, order });
                 }
                 (0, _) => return Err(tsrust_core::Error::EmptySeries { case }.into()),
-                (length, _) => offsets.push(offsets[case] + length),
+                (length, _) => offsets[case + 1] = offsets[case] + length,
             }
         }
         Ok(offsets)
@@ -92,7 +96,7 @@ impl Transform {
         match *self {
             Self::Resample(length) => length,
             Self::Differences(order) => n_timepoints.saturating_sub(order),
-            Self::Periodogram => Periodogram::n_bins(n_timepoints),
+            Self::Periodogram { .. } => Periodogram::n_bins(n_timepoints),
             _ => n_timepoints,
         }
     }
@@ -149,11 +153,16 @@ impl Transform {
             }
             Self::Scale(scalings, range) => scalings[channel].apply(values, *range, out),
             Self::Resample(_) => signal::resample(values, out),
-            Self::FillGaps => fill_gaps(values, out),
+            Self::FillGaps => {
+                out.copy_from_slice(values);
+                fill_gaps(out);
+            }
             Self::Differences(0) => out.copy_from_slice(values),
             Self::Differences(1) => signal::differences(values, out),
             Self::Differences(_) => repeated_differences(values, out, &mut scratch.steps, job)?,
-            Self::Periodogram => scratch.periodogram.get_or_insert_default().compute(values, out),
+            Self::Periodogram { center } => {
+                scratch.periodogram.get_or_insert_default().compute(values, *center, out)?
+            }
         }
         Ok(())
     }
@@ -185,12 +194,13 @@ fn repeated_differences(
     [current, next]: &mut [Vec<f64>; 2],
     job: &Job<'_>,
 ) -> Result<(), Error> {
-    values.clone_into(current);
+    memory::resize(current, values.len(), 0.0)?;
+    current.copy_from_slice(values);
     while current.len() > out.len() {
         if (values.len() - out.len()).saturating_mul(values.len()) >= VALUES_PER_TASK {
             job.checkpoint()?;
         }
-        next.resize(current.len() - 1, 0.0);
+        memory::resize(next, current.len() - 1, 0.0)?;
         signal::differences(current, next);
         std::mem::swap(current, next);
     }
@@ -199,8 +209,7 @@ fn repeated_differences(
 }
 
 /// Leaves the NaN in place if there is nothing else.
-fn fill_gaps(values: &[f64], out: &mut [f64]) {
-    out.copy_from_slice(values);
+fn fill_gaps(values: &mut [f64]) {
     let mut done = 0;
     while let Some(to_gap) = values[done..].iter().position(|value| value.is_nan()) {
         let start = done + to_gap;
@@ -208,7 +217,7 @@ fn fill_gaps(values: &[f64], out: &mut [f64]) {
         done = start + width;
         let (before, after) = (values[..start].last(), values.get(done));
         let (Some(&from), Some(&to)) = (before.or(after), after.or(before)) else { return };
-        for (step, out) in out[start..done].iter_mut().enumerate() {
+        for (step, out) in values[start..done].iter_mut().enumerate() {
             *out = signal::interpolate(from, to, (step + 1) as f64 / (width + 1) as f64);
         }
     }

@@ -32,15 +32,16 @@ fn features(criterion: &mut Criterion) {
     let layout = Layout::new(1, 250, vec![View::Base], false).unwrap();
     let mut group = criterion.benchmark_group("features");
     for (attribute, name) in Attribute::all() {
-        let plan = scheme(&layout, vec![attribute], 25).plan(0);
+        let plan = scheme(&layout, vec![attribute], 25).plan(0).unwrap();
         group.bench_function(name, |b| b.iter(|| plan.transform(&layout, series.view(), &job)));
     }
 }
 
 fn tree(criterion: &mut Criterion) {
     let (layout, job) = (Layout::new(1, 100, vec![View::Base], false).unwrap(), Job::new(1));
-    let plan =
-        scheme(&layout, Attribute::all().map(|(attribute, _)| attribute).collect(), 20).plan(0);
+    let plan = scheme(&layout, Attribute::all().map(|(attribute, _)| attribute).collect(), 20)
+        .plan(0)
+        .unwrap();
     let grid = Splitter::Grid { n_thresholds: 20, max_depth: usize::MAX };
     let mut group = criterion.benchmark_group("tree");
     for (n_cases, n_classes) in [(40, 3), (400, 50), (4000, 2)] {

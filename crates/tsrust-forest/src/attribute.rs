@@ -30,7 +30,7 @@ pub enum Attribute {
     Max,
 }
 
-/// The attributes after catch22's. Saved models refer to their positions, so add only at the end.
+/// The attributes after catch22's. Saved models refer to them by name.
 const STATISTICS: [(Attribute, &str); 7] = [
     (Attribute::Mean, "mean"),
     (Attribute::Std, "std"),
@@ -51,11 +51,6 @@ impl Attribute {
     /// The name, which is the short one for a catch22 feature.
     pub fn name(self) -> &'static str {
         Self::all().find(|&(attribute, _)| attribute == self).map_or("unknown", |(_, name)| name)
-    }
-
-    /// The position in [`Attribute::all`], which catch24's mean and deviation do not have.
-    pub fn position(self) -> Option<usize> {
-        Self::all().position(|(attribute, _)| attribute == self)
     }
 
     /// Whether it is measured by [`Attribute::of_block`]. The others are cheaper than filling a

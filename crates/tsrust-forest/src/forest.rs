@@ -3,15 +3,14 @@
 //! Cases go through the forest in batches. Each tree routes a whole batch at once, so a node
 //! measures its column for all the cases that reach it, and for no other.
 
-use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Collection, Job};
+use tsrust_core::{Collection, Job, memory};
 
 use crate::error::{check_count, check_match};
-use crate::importance::{Curves, add_splits};
+use crate::importance::{Curves, Importance, Scaling};
 use crate::tree::Router;
 use crate::view::Views;
 use crate::workspace::Workspace;
-use crate::{Error, Layout, Plan, Tree};
+use crate::{Attribute, Error, Layout, Plan, Tree};
 
 /// Large batches keep the lanes full in deep nodes; small ones keep the views in the cache.
 /// A batch has about this many values in its views. Timings of `predict`, at 250 and 2,000 points,
@@ -32,10 +31,20 @@ pub(crate) struct Member {
     pub tree: Tree,
 }
 
+impl Member {
+    /// The bytes of its intervals, nodes and leaves.
+    pub fn size(&self) -> usize {
+        let intervals: usize = self.plan.sets.iter().map(|set| size_of_val(&*set.intervals)).sum();
+        intervals + size_of_val(&*self.tree.nodes) + size_of_val(&*self.tree.outputs)
+    }
+}
+
 /// Fitted trees, with the intervals that they read.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Forest {
     layout: Layout,
+    /// The attributes that the trees drew from.
+    pub(crate) pool: Vec<Attribute>,
     n_outputs: usize,
     members: Vec<Member>,
 }
@@ -43,11 +52,12 @@ pub struct Forest {
 impl Forest {
     pub(crate) fn new(
         layout: Layout,
+        pool: Vec<Attribute>,
         n_outputs: usize,
         members: Vec<Member>,
     ) -> Result<Self, Error> {
         check_count("trees", members.len())?;
-        Ok(Self { layout, n_outputs, members })
+        Ok(Self { layout, pool, n_outputs, members })
     }
 
     /// The number of classes, or 1 in regression.
@@ -61,13 +71,15 @@ impl Forest {
     }
 
     /// Where in the series the trees found their information.
-    pub fn importance(&self) -> Curves {
-        let mut curves = Curves::new();
+    ///
+    /// # Errors
+    /// If the curves do not fit in memory.
+    pub fn importance(&self, scaling: Scaling) -> Result<Curves, Error> {
+        let mut importance = Importance::new(&self.layout);
         for (plan, tree) in self.trees() {
-            let splits = tree.splits().map(|(column, _, gain)| (column, gain));
-            add_splits(&mut curves, &self.layout, plan, splits);
+            importance.add(plan, tree.splits().map(|(column, _, gain)| (column, gain)))?;
         }
-        curves
+        Ok(importance.curves(scaling))
     }
 
     /// Writes the mean of the trees' outputs to `out`, a C-order `(n_cases, n_outputs)` array:
@@ -114,11 +126,8 @@ impl Forest {
     /// The leaf of every case, tree after tree.
     fn find_leaves(&self, series: Collection<'_>, job: &Job<'_>) -> Result<Vec<u32>, Error> {
         let (n_trees, n_cases) = (self.members.len(), series.n_cases());
-        ensure_fits(Bytes::of::<u32>(&[n_trees, n_cases]), || {
-            format!("the leaves of {n_cases} cases in {n_trees} trees")
-        })?;
         let views = Views::new(&self.layout, series, job)?;
-        let mut leaves = vec![0; n_trees * n_cases];
+        let mut leaves = memory::zeros(&[n_trees, n_cases])?;
         let mut attributes = self.members[0].plan.sets.iter().flat_map(|set| &set.attributes);
         let trees_per_task = match attributes.any(|attribute| attribute.needs_block()) {
             true => COSTLY_ROUTES_PER_TASK.div_ceil(n_cases),

@@ -1,7 +1,7 @@
 //! The columns of one tree: which attributes it measures on which intervals.
 
 use tsrust_catch22::LANES;
-use tsrust_core::memory::{Bytes, ensure_fits};
+use tsrust_core::memory;
 use tsrust_core::{Collection, Job};
 
 use crate::error::check_match;
@@ -87,13 +87,9 @@ impl Plan {
         job: &Job<'_>,
     ) -> Result<Vec<f64>, Error> {
         let plan = Self::new(layout, self.sets.clone())?;
-        let (n_cases, n_columns) = (series.n_cases(), plan.n_columns());
-        ensure_fits(Bytes::of::<f64>(&[n_cases, n_columns]), || {
-            format!("{n_columns} features of {n_cases} cases")
-        })?;
-        let (views, mut columns) = (Views::new(layout, series, job)?, Vec::new());
+        let mut columns = memory::zeros(&[plan.n_columns(), series.n_cases()])?;
         let mut workspace = Workspace::borrow(layout.n_timepoints);
-        plan.measure_all(&views, &mut columns, &mut workspace, job)?;
+        plan.measure_all(&Views::new(layout, series, job)?, &mut columns, &mut workspace, job)?;
         Ok(columns)
     }
 
@@ -101,14 +97,13 @@ impl Plan {
     pub(crate) fn measure_all(
         &self,
         views: &Views<'_>,
-        columns: &mut Vec<f64>,
+        columns: &mut [f64],
         workspace: &mut Workspace,
         job: &Job<'_>,
     ) -> Result<(), Error> {
         let n_cases = views.series.n_cases();
-        let cases: Vec<u32> = (0..n_cases as u32).collect();
-        columns.resize(self.n_columns() * n_cases, 0.0);
-        let mut rest = columns.as_mut_slice();
+        let cases = memory::collect(0..n_cases as u32)?;
+        let mut rest = columns;
         for (set, view) in self.sets.iter().zip(&views.views) {
             let own = rest.split_off_mut(..set.n_columns() * n_cases).expect("they were counted");
             let cases_per_run = VALUES_PER_RUN.div_ceil(view.length.max(1)).next_multiple_of(LANES);

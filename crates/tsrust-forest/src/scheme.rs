@@ -1,7 +1,6 @@
 //! Drawing each tree's intervals and attributes.
 
-use tsrust_core::Rng;
-use tsrust_core::memory::{Bytes, ensure_fits};
+use tsrust_core::{Rng, memory};
 
 use crate::error::{check_count, check_match};
 use crate::{Attribute, Error, Interval, IntervalSet, Layout, Plan};
@@ -34,7 +33,7 @@ impl Draws {
 pub struct Scheme {
     pub(crate) layout: Layout,
     draws: Vec<Draws>,
-    pool: Vec<Attribute>,
+    pub(crate) pool: Vec<Attribute>,
     n_attributes: usize,
     seed: u64,
 }
@@ -44,8 +43,7 @@ impl Scheme {
     /// `pool`, or all of it if it is smaller.
     ///
     /// # Errors
-    /// If a view has no draws, a view cannot hold its intervals, there is no attribute, or a plan
-    /// would not fit in memory.
+    /// If a view has no draws, a view cannot hold its intervals, or there is no attribute.
     pub fn new(
         layout: Layout,
         draws: Vec<Draws>,
@@ -60,11 +58,8 @@ impl Scheme {
             if n_intervals > 0 && !(1..=max_length.min(length)).contains(&min_length) {
                 return Err(Error::BadInterval);
             }
-            ensure_fits(Bytes::of::<Interval>(&[n_intervals]), || {
-                format!("{n_intervals} intervals for each tree")
-            })?;
         }
-        if let Some(stranger) = pool.iter().find(|attribute| attribute.position().is_none()) {
+        if let Some(stranger) = pool.iter().find(|&&one| one.name().parse() != Ok(one)) {
             return Err(Error::UnknownName { kind: "attribute", name: format!("{stranger:?}") });
         }
         let scheme = Self { layout, draws, n_attributes: n_attributes.min(pool.len()), pool, seed };
@@ -79,38 +74,43 @@ impl Scheme {
     }
 
     /// The plan of tree number `tree`.
-    pub fn plan(&self, tree: usize) -> Plan {
-        self.draw(tree).0
+    ///
+    /// # Errors
+    /// If it does not fit in memory.
+    pub fn plan(&self, tree: usize) -> Result<Plan, Error> {
+        Ok(self.draw(tree)?.0)
     }
 
     /// A tree's plan, and the rest of its random stream.
-    pub(crate) fn draw(&self, tree: usize) -> (Plan, Rng) {
+    pub(crate) fn draw(&self, tree: usize) -> Result<(Plan, Rng), Error> {
         let mut rng = Rng::new(self.seed, tree as u64);
         let views = self.draws.iter().zip(self.layout.view_lengths());
-        let sets = views.map(|(&draws, length)| self.draw_set(draws, length, &mut rng)).collect();
-        (Plan { sets, length_is_feature: self.layout.length_is_feature }, rng)
-    }
-
-    /// The intervals of a plan, before duplicates are dropped.
-    pub(crate) fn n_intervals(&self) -> usize {
-        self.draws.iter().map(|draws| draws.n_intervals).sum()
+        let sets = views.map(|(&draws, length)| self.draw_set(draws, length, &mut rng));
+        let sets = sets.collect::<Result<_, _>>()?;
+        Ok((Plan { sets, length_is_feature: self.layout.length_is_feature }, rng))
     }
 
     /// No plan has more columns than this.
     pub(crate) fn most_columns(&self) -> usize {
-        self.n_intervals().saturating_mul(self.n_attributes).saturating_add(1)
+        let n_intervals: usize = self.draws.iter().map(|draws| draws.n_intervals).sum();
+        n_intervals.saturating_mul(self.n_attributes).saturating_add(1)
     }
 
-    fn draw_set(&self, draws: Draws, view_length: usize, rng: &mut Rng) -> IntervalSet {
+    fn draw_set(
+        &self,
+        draws: Draws,
+        view_length: usize,
+        rng: &mut Rng,
+    ) -> Result<IntervalSet, Error> {
         let mut chosen: Vec<usize> = (0..self.pool.len()).collect();
         rng.shuffle(&mut chosen);
         chosen.truncate(self.n_attributes);
         chosen.sort_unstable();
         let draw = |_| draws.interval(self.layout.n_channels, view_length, rng);
-        let mut intervals: Vec<Interval> = (0..draws.n_intervals).map(draw).collect();
+        let mut intervals = memory::collect((0..draws.n_intervals).map(draw))?;
         intervals.sort_unstable();
         intervals.dedup();
-        IntervalSet { intervals, attributes: chosen.iter().map(|&at| self.pool[at]).collect() }
+        Ok(IntervalSet { intervals, attributes: chosen.iter().map(|&at| self.pool[at]).collect() })
     }
 }
 
@@ -132,7 +132,7 @@ mod tests {
             let ends = start + 3..=7.min(start + 6);
             expected.extend(ends.map(|end| Interval { channel, start, end }));
         }
-        assert_eq!(scheme(2000, 3, 6).unwrap().plan(0).sets[0].intervals, expected);
+        assert_eq!(scheme(2000, 3, 6).unwrap().plan(0).unwrap().sets[0].intervals, expected);
     }
 
     #[test]

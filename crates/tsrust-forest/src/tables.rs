@@ -3,6 +3,8 @@
 //! Tables hold one tree after another and count from each tree's own start, so the tables of two
 //! forests join end to end. Reading them checks every index.
 
+use tsrust_core::memory;
+
 use crate::error::check_count;
 use crate::forest::Member;
 use crate::tree::Node;
@@ -15,7 +17,7 @@ pub struct PlanTables {
     pub set_sizes: Vec<[u32; 2]>,
     /// The channel, start and end of each interval.
     pub intervals: Vec<[u32; 3]>,
-    /// Each attribute's position in [`Attribute::all`].
+    /// Each attribute's position in the forest's pool. Store the pool's names beside them.
     pub attributes: Vec<u32>,
 }
 
@@ -35,46 +37,57 @@ pub struct TreeTables {
     pub values: Vec<f64>,
 }
 
+const DAMAGED_PLANS: Error = Error::Damaged { what: "intervals" };
+const DAMAGED_TREES: Error = Error::Damaged { what: "trees" };
+
 impl Forest {
     /// The forest as tables.
-    pub fn to_tables(&self) -> (PlanTables, TreeTables) {
-        let (mut plans, mut trees) = (PlanTables::default(), TreeTables::default());
-        for (plan, tree) in self.trees() {
-            plan.sets.iter().for_each(|set| plans.push(set));
-            trees.push(tree);
-        }
-        (plans, trees)
-    }
-
-    /// The inverse of [`Forest::to_tables`].
     ///
     /// # Errors
-    /// If the tables do not describe a forest with this layout and these outputs.
+    /// If they do not fit in memory.
+    pub fn to_tables(&self) -> Result<(PlanTables, TreeTables), Error> {
+        let (mut plans, mut trees) = (PlanTables::default(), TreeTables::default());
+        for (plan, tree) in self.trees() {
+            plan.sets.iter().try_for_each(|set| plans.push(set, &self.pool))?;
+            trees.push(tree)?;
+        }
+        Ok((plans, trees))
+    }
+
+    /// The inverse of [`Forest::to_tables`]. `pool` is that of the forest's [`Scheme`](crate::Scheme).
+    ///
+    /// # Errors
+    /// If the tables do not describe such a forest, or it does not fit in memory.
     pub fn from_tables(
         layout: Layout,
+        pool: Vec<Attribute>,
         n_outputs: usize,
         plans: &PlanTables,
         trees: &TreeTables,
     ) -> Result<Self, Error> {
-        let plans = plans.read(&layout)?;
+        let plans = plans.read(&layout, &pool)?;
         let trees = trees.read(plans.iter().map(Plan::n_columns), n_outputs)?;
         let members = plans.into_iter().zip(trees).map(|(plan, tree)| Member { plan, tree });
-        Self::new(layout, n_outputs, members.collect())
+        Self::new(layout, pool, n_outputs, memory::collect(members)?)
     }
 }
 
 impl Tree {
     /// The tree as tables.
-    pub fn to_tables(&self) -> TreeTables {
+    ///
+    /// # Errors
+    /// If they do not fit in memory.
+    pub fn to_tables(&self) -> Result<TreeTables, Error> {
         let mut tables = TreeTables::default();
-        tables.push(self);
-        tables
+        tables.push(self)?;
+        Ok(tables)
     }
 
     /// The inverse of [`Tree::to_tables`].
     ///
     /// # Errors
-    /// If the tables do not describe one tree with these columns and outputs.
+    /// If the tables do not describe one tree with these columns and outputs, or it does not fit
+    /// in memory.
     pub fn from_tables(
         n_columns: usize,
         n_outputs: usize,
@@ -85,48 +98,52 @@ impl Tree {
 }
 
 impl PlanTables {
-    fn push(&mut self, IntervalSet { intervals, attributes }: &IntervalSet) {
-        self.set_sizes.push([intervals.len() as u32, attributes.len() as u32]);
+    fn push(&mut self, set: &IntervalSet, pool: &[Attribute]) -> Result<(), Error> {
+        let IntervalSet { intervals, attributes } = set;
         let row = |at: &Interval| [at.channel as u32, at.start as u32, at.end as u32];
-        self.intervals.extend(intervals.iter().map(row));
-        let position = |one: &Attribute| one.position().expect("a scheme checks its pool") as u32;
-        self.attributes.extend(attributes.iter().map(position));
+        let position =
+            |one| pool.iter().position(|known| known == one).expect("drawn from it") as u32;
+        append(&mut self.set_sizes, [[intervals.len() as u32, attributes.len() as u32]])?;
+        append(&mut self.intervals, intervals.iter().map(row))?;
+        append(&mut self.attributes, attributes.iter().map(position))
     }
 
-    fn read(&self, layout: &Layout) -> Result<Vec<Plan>, Error> {
-        const DAMAGED: Error = Error::Damaged { what: "intervals" };
-        let known: Vec<Attribute> = Attribute::all().map(|(attribute, _)| attribute).collect();
-        let (mut intervals, mut attributes) = (&self.intervals[..], &self.attributes[..]);
-        let mut read_set = |&[n_intervals, n_attributes]: &[u32; 2]| {
-            let rows = intervals.split_off(..n_intervals as usize)?.iter();
-            let rows = rows.map(|row| row.map(|number| number as usize));
-            let positions = attributes.split_off(..n_attributes as usize)?.iter();
-            Some(IntervalSet {
-                intervals: rows
-                    .map(|[channel, start, end]| Interval { channel, start, end })
-                    .collect(),
-                attributes: positions
-                    .map(|&at| known.get(at as usize).copied())
-                    .collect::<Option<_>>()?,
-            })
-        };
-        let mut plans = Vec::new();
-        for sizes in self.set_sizes.chunks(layout.views.len()) {
-            let sets = sizes.iter().map(&mut read_set).collect::<Option<_>>();
-            plans.push(Plan::new(layout, sets.ok_or(DAMAGED)?)?);
+    fn read(&self, layout: &Layout, pool: &[Attribute]) -> Result<Vec<Plan>, Error> {
+        if self.attributes.iter().any(|&position| position as usize >= pool.len()) {
+            return Err(DAMAGED_PLANS);
         }
-        if intervals.is_empty() && attributes.is_empty() { Ok(plans) } else { Err(DAMAGED) }
+        let (mut intervals, mut attributes) = (&self.intervals[..], &self.attributes[..]);
+        let mut plans = memory::with_capacity(&[self.set_sizes.len() / layout.views.len()])?;
+        for sizes in self.set_sizes.chunks(layout.views.len()) {
+            let mut sets = memory::with_capacity(&[sizes.len()])?;
+            for &[n_intervals, n_attributes] in sizes {
+                let rows = intervals.split_off(..n_intervals as usize).ok_or(DAMAGED_PLANS)?;
+                let rows = rows.iter().map(|row| row.map(|number| number as usize));
+                let positions =
+                    attributes.split_off(..n_attributes as usize).ok_or(DAMAGED_PLANS)?;
+                sets.push(IntervalSet {
+                    intervals: memory::collect(rows.map(|[channel, start, end]| Interval {
+                        channel,
+                        start,
+                        end,
+                    }))?,
+                    attributes: memory::collect(positions.iter().map(|&at| pool[at as usize]))?,
+                });
+            }
+            plans.push(Plan::new(layout, sets)?);
+        }
+        if intervals.is_empty() && attributes.is_empty() { Ok(plans) } else { Err(DAMAGED_PLANS) }
     }
 }
 
 impl TreeTables {
-    fn push(&mut self, tree: &Tree) {
-        self.tree_sizes.push([tree.nodes.len() as u32, tree.outputs.len() as u32]);
-        self.nodes.extend(tree.nodes.iter().map(|node| [node.column, node.start, node.end]));
-        let splits = tree.nodes.iter().filter(|node| !node.is_leaf());
-        self.splits.extend(splits.map(|node| [node.threshold, node.gain]));
-        self.outputs.extend(tree.outputs.iter().map(|&(output, _)| output));
-        self.values.extend(tree.outputs.iter().map(|&(_, value)| value));
+    fn push(&mut self, Tree { nodes, outputs, .. }: &Tree) -> Result<(), Error> {
+        let splits = nodes.iter().filter(|node| !node.is_leaf());
+        append(&mut self.tree_sizes, [[nodes.len() as u32, outputs.len() as u32]])?;
+        append(&mut self.nodes, nodes.iter().map(|node| [node.column, node.start, node.end]))?;
+        append(&mut self.splits, splits.map(|node| [node.threshold, node.gain]))?;
+        append(&mut self.outputs, outputs.iter().map(|&(output, _)| output))?;
+        append(&mut self.values, outputs.iter().map(|&(_, value)| value))
     }
 
     /// Reads one tree for each of `column_counts`.
@@ -139,21 +156,32 @@ impl TreeTables {
         let is_one_each = column_counts.len() == self.tree_sizes.len();
         let (mut rows, mut splits) = (&self.nodes[..], self.splits.iter());
         let (mut outputs, mut values) = (&self.outputs[..], &self.values[..]);
-        let read_tree = |(&[n_nodes, n_values], n_columns): (&[u32; 2], usize)| {
+        let mut trees = memory::with_capacity(&[column_counts.len()])?;
+        for (&[n_nodes, n_values], n_columns) in self.tree_sizes.iter().zip(column_counts) {
             let read_node = |&[column, start, end]: &[u32; 3]| {
-                let is_leaf = column == Node::LEAF;
-                let &[threshold, gain] = if is_leaf { &[0.0; 2] } else { splits.next()? };
-                Some(Node { column, start, end, threshold, gain })
+                // A split that lacks its row gets a threshold that is not sound.
+                let &[threshold, gain] = match column {
+                    Node::LEAF => &[0.0; 2],
+                    _ => splits.next().unwrap_or(&[f64::NAN; 2]),
+                };
+                Node { column, start, end, threshold, gain }
             };
-            let nodes = rows.split_off(..n_nodes as usize)?.iter().map(read_node);
-            let outputs = outputs.split_off(..n_values as usize)?.iter().copied();
-            let outputs = outputs.zip(values.split_off(..n_values as usize)?.iter().copied());
-            let nodes = nodes.collect::<Option<_>>()?;
-            Some(Tree { nodes, outputs: outputs.collect(), n_columns, n_outputs })
-                .filter(Tree::is_sound)
-        };
-        let trees: Option<_> = self.tree_sizes.iter().zip(column_counts).map(read_tree).collect();
+            let rows = rows.split_off(..n_nodes as usize).ok_or(DAMAGED_TREES)?;
+            let outputs = outputs.split_off(..n_values as usize).ok_or(DAMAGED_TREES)?;
+            let values = values.split_off(..n_values as usize).ok_or(DAMAGED_TREES)?;
+            let nodes = memory::collect(rows.iter().map(read_node))?;
+            let outputs = memory::collect(outputs.iter().copied().zip(values.iter().copied()))?;
+            trees.push(Tree { nodes, outputs, n_columns, n_outputs });
+        }
         let n_unread = rows.len() + splits.len() + outputs.len() + values.len();
-        trees.filter(|_| is_one_each && n_unread == 0).ok_or(Error::Damaged { what: "trees" })
+        let is_whole = is_one_each && n_unread == 0 && trees.iter().all(Tree::is_sound);
+        if is_whole { Ok(trees) } else { Err(DAMAGED_TREES) }
     }
+}
+
+fn append<T>(table: &mut Vec<T>, rows: impl IntoIterator<Item = T>) -> Result<(), Error> {
+    let rows = rows.into_iter();
+    memory::reserve(table, rows.size_hint().1.unwrap_or_default())?;
+    table.extend(rows);
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use tsrust_core::memory::{Bytes, ensure_fits};
+use tsrust_core::memory::{self, Bytes};
 use tsrust_core::{Collection, Job, Rng};
 
 use crate::error::check_match;
@@ -12,7 +12,7 @@ use crate::forest::Member;
 use crate::tree::{Grower, Matrix, Router};
 use crate::view::Views;
 use crate::workspace::Workspace;
-use crate::{Error, Forest, Interval, Scheme, Splitter, Targets};
+use crate::{Error, Forest, Scheme, Splitter, Targets};
 
 /// What to fit, and how.
 #[derive(Debug, Clone, Copy)]
@@ -76,7 +76,6 @@ impl Training<'_> {
         let started = Instant::now();
         check_match("targets", series.n_cases(), self.targets.n_cases())?;
         self.splitter.check()?;
-        self.check_memory(trees.len(), job.n_threads())?;
         let layout = &self.scheme.layout;
         let views = Views::new(layout, series, job)?;
         let scratch = || Scratch {
@@ -84,13 +83,21 @@ impl Training<'_> {
             columns: Vec::new(),
             grower: Grower::default(),
         };
-        let finished = Mutex::new(Vec::new());
+        let n_certain = if self.time_limit.is_some() { 1 } else { trees.len() };
+        let finished = Mutex::new(memory::with_capacity(&[n_certain])?);
         let outcome = job.for_each(trees.clone(), scratch, |scratch, tree| {
             if tree > trees.start && self.time_limit.is_some_and(|time| started.elapsed() >= time) {
                 return Err(Stop::TimeIsUp);
             }
             let fitted = self.fit_one(tree, &views, scratch, job).map_err(Stop::Failed)?;
-            finished.lock().expect("pushing does not panic").push((tree, fitted));
+            let mut finished = finished.lock().expect("pushing does not panic");
+            memory::reserve(&mut finished, 1)?;
+            if finished.is_empty() {
+                // Trees are much alike, so a forest that cannot fit is refused after its first.
+                let needed = Bytes::of::<u8>(&[n_certain, fitted.0.size()]);
+                memory::ensure_fits(needed, || format!("{n_certain} trees"))?;
+            }
+            finished.push((tree, fitted));
             job.advance(1);
             Ok(())
         });
@@ -99,25 +106,17 @@ impl Training<'_> {
         }
         let mut finished = finished.into_inner().expect("pushing does not panic");
         finished.sort_unstable_by_key(|&(tree, _)| tree);
+        let n_finished = finished.len();
         // A thread can see the time run out just after another has started a later tree.
         let unbroken = finished.into_iter().zip(trees).take_while(|((tree, _), next)| tree == next);
-        let (members, votes): (_, Vec<_>) = unbroken.map(|((_, fitted), _)| fitted).unzip();
-        Ok((Forest::new(layout.clone(), self.targets.n_outputs(), members)?, votes.concat()))
-    }
-
-    /// Checks that `n_trees` of the smallest possible trees fit in memory, or one under a time
-    /// limit, and so do the feature matrices of `n_threads`.
-    fn check_memory(&self, n_trees: usize, n_threads: usize) -> Result<(), Error> {
-        let (n_cases, n_columns) = (self.targets.n_cases(), self.scheme.most_columns());
-        let shape = [n_threads.min(n_trees), n_cases, n_columns];
-        ensure_fits(Bytes::of::<[f64; 2]>(&shape), || {
-            format!("{n_columns} features of {n_cases} cases, on each thread,")
-        })?;
-        let n_trees = if self.time_limit.is_some() { 1 } else { n_trees };
-        let one = size_of::<Member>()
-            + self.scheme.n_intervals() * size_of::<Interval>()
-            + self.targets.least_tree_size();
-        Ok(ensure_fits(Bytes::of::<u8>(&[n_trees, one]), || format!("{n_trees} trees"))?)
+        let (mut members, mut votes) = (memory::with_capacity(&[n_finished])?, Vec::new());
+        for ((_, (member, own_votes)), _) in unbroken {
+            members.push(member);
+            memory::reserve(&mut votes, own_votes.len())?;
+            votes.extend(own_votes);
+        }
+        let pool = self.scheme.pool.clone();
+        Ok((Forest::new(layout.clone(), pool, self.targets.n_outputs(), members)?, votes))
     }
 
     fn fit_one(
@@ -128,9 +127,14 @@ impl Training<'_> {
         job: &Job<'_>,
     ) -> Result<(Member, Vec<Vote>), Error> {
         let Scratch { workspace, columns, grower } = scratch;
-        let (plan, mut rng) = self.scheme.draw(tree);
+        let n_cases = self.targets.n_cases();
+        if columns.is_empty() {
+            *columns = memory::zeros(&[self.scheme.most_columns(), n_cases])?;
+        }
+        let (plan, mut rng) = self.scheme.draw(tree)?;
+        let columns = &mut columns[..plan.n_columns() * n_cases];
         plan.measure_all(views, columns, workspace, job)?;
-        let matrix = Matrix { columns, n_cases: self.targets.n_cases() };
+        let matrix = Matrix { columns, n_cases };
         let cases = self.targets.cases_with_weight();
         let tree = grower.grow(matrix, self.targets, cases, self.splitter, rng.bits(), job)?;
         let votes = match self.out_of_bag {
@@ -148,23 +152,21 @@ impl Training<'_> {
         job: &Job<'_>,
     ) -> Result<Vec<Vote>, Error> {
         let cases = self.targets.cases_with_weight();
-        let sample: Vec<u32> = cases.iter().map(|_| cases[rng.below(cases.len())]).collect();
+        let sample = memory::collect(cases.iter().map(|_| cases[rng.below(cases.len())]))?;
         let tree = grower.grow(matrix, self.targets, &sample, self.splitter, rng.bits(), job)?;
-        let mut leaves = vec![0; matrix.n_cases];
+        let mut leaves = memory::zeros(&[matrix.n_cases])?;
         Router::default().route(&tree, &mut leaves, job, |column, cases, out| {
             let values = matrix.column(column);
             cases.iter().for_each(|&case| out[case as usize] = values[case as usize]);
             Ok(())
         })?;
-        let mut left_out = vec![true; matrix.n_cases];
+        let mut left_out = memory::filled(true, &[matrix.n_cases])?;
         sample.iter().for_each(|&case| left_out[case as usize] = false);
         let mut votes = Vec::new();
         for (case, leaf) in (0..).zip(leaves).filter(|&(case, _)| left_out[case as usize]) {
-            votes.extend(tree.outputs(leaf).iter().map(|&(output, value)| Vote {
-                case,
-                output,
-                value,
-            }));
+            let outputs = tree.outputs(leaf);
+            memory::reserve(&mut votes, outputs.len())?;
+            votes.extend(outputs.iter().map(|&(output, value)| Vote { case, output, value }));
         }
         Ok(votes)
     }

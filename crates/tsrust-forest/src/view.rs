@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use tsrust_catch22::Extractor;
-use tsrust_core::memory::{Bytes, ensure_fits};
+use tsrust_core::memory;
 use tsrust_core::reduce::peak;
 use tsrust_core::signal::{Periodogram, differences, resample};
 use tsrust_core::{Collection, Job, dispatch};
@@ -18,9 +18,6 @@ const LARGEST_VALUE: f64 = 1e275;
 
 /// Views are computed in tasks of about this many values, so that a task outlasts its hand-off.
 const VALUES_PER_TASK: usize = 1 << 13;
-
-/// What a thread's buffers, transforms and catch22 can take for each point of a series.
-const WORKING_FLOATS_PER_POINT: usize = 32;
 
 /// One representation of each channel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +33,11 @@ pub enum View {
 impl View {
     /// The name that [`FromStr`] takes.
     pub fn name(self) -> &'static str {
-        ["base", "differences", "periodogram"][self as usize]
+        match self {
+            Self::Base => "base",
+            Self::Differences => "differences",
+            Self::Periodogram => "periodogram",
+        }
     }
 
     /// The length of this view of a series.
@@ -45,14 +46,6 @@ impl View {
             Self::Base => n_timepoints,
             Self::Differences => n_timepoints.saturating_sub(1),
             Self::Periodogram => Periodogram::n_bins(n_timepoints),
-        }
-    }
-
-    fn compute(self, channel: &[f64], out: &mut [f64], workspace: &mut Workspace) {
-        match self {
-            Self::Base => out.copy_from_slice(channel),
-            Self::Differences => differences(channel, out),
-            Self::Periodogram => workspace.periodogram().compute(channel, out),
         }
     }
 }
@@ -74,6 +67,7 @@ pub struct Layout {
     pub(crate) n_timepoints: usize,
     pub(crate) views: Vec<View>,
     pub(crate) length_is_feature: bool,
+    centers_spectra: bool,
 }
 
 impl Layout {
@@ -94,7 +88,12 @@ impl Layout {
         if n_timepoints > Extractor::LONGEST {
             return Err(Error::TooLong { n_timepoints });
         }
-        Ok(Self { n_channels, n_timepoints, views, length_is_feature })
+        Ok(Self { n_channels, n_timepoints, views, length_is_feature, centers_spectra: true })
+    }
+
+    /// Sets whether a series' mean is taken out of its periodogram, as it is by default.
+    pub fn centering_spectra(self, centers_spectra: bool) -> Self {
+        Self { centers_spectra, ..self }
     }
 
     /// The length of each view.
@@ -113,23 +112,11 @@ impl Layout {
         job: &Job<'_>,
     ) -> Result<Vec<Vec<f64>>, Error> {
         let views = Views::new(self, series, job)?.views;
-        Ok(views.into_iter().map(|view| view.values.into_owned()).collect())
-    }
-
-    fn check_memory(
-        &self,
-        n_cases: usize,
-        borrows_base: bool,
-        n_threads: usize,
-    ) -> Result<(), Error> {
-        let Self { n_channels, n_timepoints, .. } = *self;
-        let owned =
-            self.view_lengths().sum::<usize>() - if borrows_base { n_timepoints } else { 0 };
-        let Bytes(views) = Bytes::of::<f64>(&[n_cases, n_channels, owned]);
-        let Bytes(work) = Bytes::of::<f64>(&[n_threads, n_timepoints, WORKING_FLOATS_PER_POINT]);
-        Ok(ensure_fits(Bytes(views + work), || {
-            format!("the views of {n_cases} series of {n_channels} x {n_timepoints} points")
-        })?)
+        let owned = |view: ViewValues<'_>| match view.values {
+            Cow::Borrowed(values) => Ok(memory::collect(values.iter().copied())?),
+            Cow::Owned(values) => Ok(values),
+        };
+        views.into_iter().map(owned).collect()
     }
 
     /// The number of values in all views of one case.
@@ -171,12 +158,10 @@ impl<'a> Views<'a> {
         check_count("cases", series.n_cases())?;
         check_scale(series.values())?;
         let has_the_length = series.common_length() == Some(layout.n_timepoints);
-        let is_borrowed = has_the_length && layout.views.contains(&View::Base);
-        layout.check_memory(series.n_cases(), is_borrowed, job.n_threads())?;
         let views = layout.views.iter().map(|&view| {
             let values = match view {
                 View::Base if has_the_length => Cow::Borrowed(series.values()),
-                _ => Cow::Owned(compute(view, layout.n_timepoints, series, job)?),
+                _ => Cow::Owned(compute(view, layout, series, job)?),
             };
             let length = view.length(layout.n_timepoints);
             Ok(ViewValues { values, n_channels: layout.n_channels, length })
@@ -195,25 +180,36 @@ fn check_scale(values: &[f64]) -> Result<(), Error> {
 
 fn compute(
     view: View,
-    n_timepoints: usize,
+    layout: &Layout,
     series: Collection<'_>,
     job: &Job<'_>,
 ) -> Result<Vec<f64>, Error> {
-    let (n_cases, n_channels) = (series.n_cases(), series.n_channels());
+    let &Layout { n_channels, n_timepoints, centers_spectra, .. } = layout;
     let length = view.length(n_timepoints);
     if length == 0 {
         return Ok(Vec::new());
     }
 
-    let mut values = vec![0.0; n_cases * n_channels * length];
+    let mut values = memory::zeros(&[series.n_cases(), n_channels, length])?;
     let rows_per_task = VALUES_PER_TASK.div_ceil(length);
     job.for_each(
         values.chunks_mut(rows_per_task * length).enumerate(),
-        || (Workspace::borrow(n_timepoints), vec![0.0; n_timepoints]),
+        || (Workspace::borrow(n_timepoints), Vec::new()),
         |(workspace, resampled), (task, rows)| {
             for (row, out) in (task * rows_per_task..).zip(rows.chunks_exact_mut(length)) {
-                resample(series.series(row / n_channels).channel(row % n_channels), resampled);
-                view.compute(resampled, out, workspace);
+                let mut channel = series.series(row / n_channels).channel(row % n_channels);
+                if channel.len() != n_timepoints {
+                    memory::resize(resampled, n_timepoints, 0.0)?;
+                    resample(channel, resampled);
+                    channel = resampled;
+                }
+                match view {
+                    View::Base => out.copy_from_slice(channel),
+                    View::Differences => differences(channel, out),
+                    View::Periodogram => {
+                        workspace.periodogram().compute(channel, centers_spectra, out)?
+                    }
+                }
             }
             Ok::<_, Error>(())
         },

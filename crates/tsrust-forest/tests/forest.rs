@@ -14,6 +14,10 @@ fn layout() -> Layout {
     Layout::new(2, 30, vec![View::Base, View::Differences, View::Periodogram], false).unwrap()
 }
 
+fn pool() -> Vec<Attribute> {
+    Attribute::all().map(|(attribute, _)| attribute).collect()
+}
+
 fn noise(n_channels: usize) -> CollectionBuf {
     let mut rng = Rng::new(1, 0);
     let one = |_| (0..30 * n_channels).map(|_| rng.uniform()).collect::<Vec<_>>();
@@ -22,9 +26,8 @@ fn noise(n_channels: usize) -> CollectionBuf {
 
 fn fit(series: &CollectionBuf, n_targets: usize, trees: Range<usize>) -> Result<Forest, Error> {
     let draws = vec![Draws { n_intervals: 3, min_length: 3, max_length: 15 }; 3];
-    let pool = Attribute::all().map(|(attribute, _)| attribute).collect();
     let training = Training {
-        scheme: &Scheme::new(layout(), draws, pool, 10, 7)?,
+        scheme: &Scheme::new(layout(), draws, pool(), 10, 7)?,
         targets: &Targets::values((0..n_targets).map(|case| case as f64).collect())?,
         splitter: Splitter::Midpoints,
         time_limit: None,
@@ -49,10 +52,10 @@ fn features_measured_on_demand_route_every_training_case_to_its_own_leaf() {
 #[test]
 fn tables_give_back_the_forest_unless_a_path_loops() {
     let forest = fit(&noise(2), N_CASES, 0..3).unwrap();
-    let (plans, mut trees) = forest.to_tables();
-    assert_eq!(Forest::from_tables(layout(), 1, &plans, &trees), Ok(forest));
+    let (plans, mut trees) = forest.to_tables().unwrap();
+    assert_eq!(Forest::from_tables(layout(), pool(), 1, &plans, &trees), Ok(forest));
     trees.nodes[0][1..].copy_from_slice(&[0, 2]);
-    let looping = Forest::from_tables(layout(), 1, &plans, &trees);
+    let looping = Forest::from_tables(layout(), pool(), 1, &plans, &trees);
     assert_eq!(looping, Err(Error::Damaged { what: "trees" }));
 }
 

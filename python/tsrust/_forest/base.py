@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from tsrust._estimator.base import SeriesPredictor, all_or_nothing
 from tsrust._estimator.targets import as_sample_weight
 from tsrust._forest.ensemble import Ensemble, NativeEnsemble, Training, Votes
-from tsrust._forest.inspection import CurveKey, IntervalSet, LazyList
+from tsrust._forest.inspection import CurveKey, IntervalSet, LazyList, curve_name, keyed_curves
 from tsrust._forest.scheme import Layout, Scheme, Targets, count_attributes, resolve_draws
 from tsrust._forest.tree import ContinuousIntervalTree, restore_classes
 from tsrust._runtime.parallel import map_ranges
@@ -21,6 +21,15 @@ from tsrust._runtime.parameters import check_bool, check_int, check_real, draw_s
 from tsrust._runtime.threads import Run, count_threads
 from tsrust._runtime.types import CollectionLike, Floats, RandomStateLike
 from tsrust._series.collection import Collection
+
+# A format 1 file has no names: it refers to the views and attributes by their places here.
+_FORMAT_1_VIEWS = "base differences periodogram"
+_FORMAT_1_ATTRIBUTES = """
+    mode_5 mode_10 outlier_timing_pos outlier_timing_neg acf_timescale acf_first_min low_freq_power
+    median_freq forecast_error whiten_timescale high_fluctuation stretch_high stretch_decreasing
+    entropy_pairs ami2 trev ami_timescale transition_variance periodicity embedding_dist rs_range
+    dfa mean std slope median iqr min max
+"""
 
 
 @dataclass(eq=False, repr=False)
@@ -34,6 +43,7 @@ class IntervalForest(SeriesPredictor):
     min_interval_length: float | Sequence[float] = 3
     max_interval_length: float | Sequence[float] = math.inf
     min_weight_fraction_leaf: float = 0.0
+    resample: bool = False
     time_limit_in_minutes: float | None = None
     contract_max_n_estimators: int = 500
     random_state: RandomStateLike = None
@@ -50,7 +60,7 @@ class IntervalForest(SeriesPredictor):
         Parameters
         ----------
         X : collection of series
-            The training cases. A forest that is fitted on a list predicts series of any length.
+            The training cases. If their lengths vary, the forest predicts series of any length.
         y : array-like of shape (n_cases,)
             Their labels or targets.
         sample_weight : array-like of shape (n_cases,), optional
@@ -102,31 +112,38 @@ class IntervalForest(SeriesPredictor):
         """Show where in the series the trees found their information.
 
         Every split adds its gain to the points of its interval, on the curve of its view, channel
-        and attribute. A curve has its view's length. Bin ``k`` of a periodogram curve is the
-        frequency ``k / (2 * len(curve))``, in cycles per time point.
+        and attribute. Random intervals cover the middle of a series more often than its ends, so
+        each point is then divided by how often it was covered, relative to the average point.
+
+        A curve has its view's length. Bin ``k`` of a periodogram curve is the frequency
+        ``k / (2 * len(curve))``, in cycles per time point. Splits on the length of the series
+        make a flat curve of their own.
 
         Parameters
         ----------
         return_dict : bool, default=False
-            Return a dictionary from (view, channel, attribute) to the curve.
+            Return a dictionary from (view, channel, attribute) to the curve. A channel is its name,
+            or its position if it has none. The length's key is ``("length", None, "length")``.
         normalise_time_points : bool, default=False
-            Divide each point by the number of splits that cover it. It is 0 where none does.
+            Divide each point by the number of splits that cover it instead, which gives their mean
+            gain. It is 0 where none does.
 
         Returns
         -------
         names : list of str
-            "<view> <attribute>", or "<view> channel <c> <attribute>" with several channels.
+            Such as "base mean", "base acc_x mean" with named channels, "base channel 2 mean" with
+            several unnamed ones, and "length".
         curves : list of ndarray
-            One for each name, sorted by view, channel and attribute. Only those that some split
-            uses are present.
+            One for each name, in the order of view, channel and attribute. Only those that some
+            split uses are present.
         """
         check_is_fitted(self)
         normalise = check_bool("normalise_time_points", normalise_time_points)
-        curves = self._ensemble_.importance(normalise)
+        ensemble = self._ensemble_
+        curves = keyed_curves(ensemble.layout, ensemble.importance(normalise))
         if check_bool("return_dict", return_dict):
             return curves
-        pattern = "{0} channel {1} {2}" if self.n_channels_ > 1 else "{0} {2}"
-        return [pattern.format(*key) for key in curves], list(curves.values())
+        return [curve_name(ensemble.layout, key) for key in curves], list(curves.values())
 
     def _fit_targets(self, y: ArrayLike, weights: Floats | None, n_cases: int) -> Targets:
         """Convert the labels or targets, and record the classes."""
@@ -136,6 +153,7 @@ class IntervalForest(SeriesPredictor):
         self, X: CollectionLike, y: ArrayLike, sample_weight: ArrayLike | None, *, out_of_bag: bool
     ) -> tuple[Training, list[Votes]]:
         base, (n_trees, seconds) = self._checked_base(), self._budget()
+        check_bool("resample", self.resample)
         series = self._fit_input(X)
         targets = self._fit_targets(y, as_sample_weight(sample_weight, len(series)), len(series))
         share = check_real("min_weight_fraction_leaf", self.min_weight_fraction_leaf, 0, 0.5)
@@ -149,11 +167,11 @@ class IntervalForest(SeriesPredictor):
             from tsrust._forest.sklearn_ensemble import SklearnEnsemble
 
             ensemble, votes = SklearnEnsemble.fit(training, self.n_jobs, self.verbose)
-        self._adopt(ensemble, len(series), takes_any_length=series.layout == "list")
+        self._adopt(ensemble, len(series))
         return training, votes
 
-    def _adopt(self, ensemble: Ensemble, n_cases: int, *, takes_any_length: bool) -> None:
-        self._ensemble_, self._takes_any_length_ = ensemble, takes_any_length
+    def _adopt(self, ensemble: Ensemble, n_cases: int) -> None:
+        self._ensemble_ = ensemble
         self.n_cases_, self.n_timepoints_ = n_cases, ensemble.layout.n_timepoints
         self.n_estimators_ = len(ensemble)
 
@@ -166,6 +184,8 @@ class IntervalForest(SeriesPredictor):
         )
         if isinstance(base, type) or not hasattr(base, "__sklearn_tags__") or not is_kind(base):
             raise ValueError(f"base_estimator must be None or a scikit-learn {kind}, not {base!r}.")
+        if type(base) is ContinuousIntervalTree and base.class_weight is not None:
+            raise ValueError("Give class_weight to the forest, not to its base_estimator.")
         return clone(base)
 
     def _budget(self) -> tuple[int, float | None]:
@@ -184,32 +204,52 @@ class IntervalForest(SeriesPredictor):
         return Scheme(layout, draws, self._pool, n_attributes, draw_seed(self.random_state))
 
     def _new_input(self, X: CollectionLike, *, allow_nan: bool = False) -> Collection:
-        series = super()._new_input(X, allow_nan=allow_nan)
-        if not self._takes_any_length_ and series.common_length() != self.n_timepoints_:
-            case = np.argmax(series.lengths != self.n_timepoints_)
-            raise ValueError(
-                f"Case {case} of X has {series.lengths[case]} time points, but "
-                f"{type(self).__name__} was fitted on an array with {self.n_timepoints_}. Fit it "
-                "on a list of series to predict any length."
-            )
-        return series
+        width = getattr(self, "n_features_in_", None)
+        has_other_width = width and type(X) is np.ndarray and X.ndim == 2 and X.shape[1] != width
+        # The width of a 2-D array is a length like any other here.
+        series = super()._new_input(
+            np.expand_dims(X, 1) if has_other_width else X, allow_nan=allow_nan
+        )
+        length, name = self.n_timepoints_, type(self).__name__
+        if (
+            self.resample
+            or self._ensemble_.layout.length_is_feature
+            or series.common_length() == length
+        ):
+            return series
+        case = np.argmax(series.lengths != length)
+        found = series.lengths[case]
+        mismatch = (
+            f"X has {found} features, but {name} is expecting {length} features as input"
+            if has_other_width
+            else f"Case {case} of X has {found} time points, but {name} was fitted on {length}"
+        )
+        raise ValueError(
+            f"{mismatch}. All its training series had that length, and stretching another one to "
+            f"it changes every frequency. Cut the series to {length} points, or set resample=True "
+            "if they show the same thing at another speed or rate."
+        )
 
     def _mean_outputs(self, X: CollectionLike) -> Floats:
         series = self._new_input(X)
-        options: dict[str, Any] = {"unit": "case", "n_jobs": self.n_jobs, "verbose": self.verbose}
+        options: dict[str, Any] = {
+            "unit": "series predicted",
+            "n_jobs": self.n_jobs,
+            "verbose": self.verbose,
+        }
         ranges = map_ranges(_predict_range, len(series), self._ensemble_, series, **options)
         parts = [part for *_, part in ranges]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def _state(self) -> dict[str, Any]:
-        return {
-            "tables": self._ensemble_.tables(),
+        layout = self._ensemble_.layout
+        return self._ensemble_.state() | {
             "classes": getattr(self, "classes_", None),
             "n_cases": self.n_cases_,
-            "n_timepoints": self.n_timepoints_,
-            "n_intervals": [one.n_intervals for one in self.intervals_[0]],
-            "length_is_feature": self._ensemble_.layout.length_is_feature,
-            "takes_any_length": self._takes_any_length_,
+            "n_timepoints": layout.n_timepoints,
+            "views": layout.views,
+            "length_is_feature": layout.length_is_feature,
+            "centers_spectra": layout.centers_spectra,
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
@@ -219,18 +259,30 @@ class IntervalForest(SeriesPredictor):
         n_cases, n_timepoints = (
             check_int(key, state[key], 1) for key in ["n_cases", "n_timepoints"]
         )
-        varying, any_length = (
-            check_bool(key, state[key]) for key in ["length_is_feature", "takes_any_length"]
+        varying, centers = (
+            check_bool(key, state[key]) for key in ["length_is_feature", "centers_spectra"]
         )
-        layout = Layout(self.n_channels_, n_timepoints, self._views, varying)
+        views, names = tuple(state["views"]), self._channel_names()
+        layout = Layout(self.n_channels_, n_timepoints, views, varying, names, centers)
         counts = [
             check_int("n_intervals", count, 0)
-            for count, _ in zip(state["n_intervals"], self._views, strict=True)
+            for count, _ in zip(state["n_intervals"], views, strict=True)
         ]
         is_grid = type(self.base_estimator) is ContinuousIntervalTree
         template = clone(self.base_estimator) if is_grid else None
-        ensemble = NativeEnsemble(layout, counts, classes, template, state["tables"])
-        self._adopt(ensemble, n_cases, takes_any_length=any_length)
+        pool, tables = state["attributes"], state["tables"]
+        self._adopt(NativeEnsemble(layout, counts, pool, classes, template, tables), n_cases)
+
+    @classmethod
+    def _from_format_1(cls, parameters: dict[str, Any], state: dict[str, Any] | None) -> None:
+        if state is None:
+            return
+        state["views"] = _FORMAT_1_VIEWS.split()[: len(state["n_intervals"])]
+        state["attributes"] = _FORMAT_1_ATTRIBUTES.split()
+        state["centers_spectra"] = False
+        # Class weights moved only the splits, and any forest fitted on a list stretched its input.
+        state["class_weights"] = None
+        parameters["resample"] = state["takes_any_length"] and not state["length_is_feature"]
 
 
 def _predict_range(

@@ -1,13 +1,13 @@
 """A forest of our own trees, which are grown and read in Rust."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import clone
 
-from tsrust._forest.inspection import CurveKey, IntervalSet, interval_sets
+from tsrust._forest.inspection import IntervalSet, NativeCurves, interval_sets
 from tsrust._forest.scheme import Layout, Scheme, Tables, Targets
 from tsrust._forest.tree import (
     ContinuousIntervalTree,
@@ -16,7 +16,6 @@ from tsrust._forest.tree import (
     Tree,
 )
 from tsrust._native import forest as native
-from tsrust._native import runtime
 from tsrust._runtime.memory import allocate
 from tsrust._runtime.parallel import map_ranges
 from tsrust._runtime.threads import Run, local_run
@@ -24,10 +23,7 @@ from tsrust._runtime.types import Floats, Labels
 from tsrust._series.collection import Collection
 
 # The cases, outputs and values of out-of-bag votes, tree after tree.
-Votes = tuple[NDArray[Any], NDArray[Any], Floats]
-
-# What even a tree without a split takes, with its intervals.
-_LEAST_BYTES_PER_TREE = 250
+type Votes = tuple[NDArray[Any], NDArray[Any], Floats]
 
 
 class Training(NamedTuple):
@@ -46,9 +42,8 @@ class Training(NamedTuple):
         self, grow: Callable[..., Result], n_jobs: int | None, verbose: object
     ) -> Iterator[Result]:
         """Yield ``grow(start, stop, run, self)`` for ranges that cover the trees, in order."""
-        options: dict[str, Any] = {"unit": "tree", "n_jobs": n_jobs, "verbose": verbose}
+        options: dict[str, Any] = {"unit": "trees grown", "n_jobs": n_jobs, "verbose": verbose}
         if self.seconds is None:
-            runtime.ensure_fits(self.n_trees * _LEAST_BYTES_PER_TREE, f"{self.n_trees:,} trees")
             yield from (result for *_, result in map_ranges(grow, self.n_trees, self, **options))
         else:
             # A contract keeps the first trees, by one clock, so it stays on this machine.
@@ -73,28 +68,35 @@ class Ensemble(Protocol):
     def estimator(self, tree: int) -> Any:
         """Return one tree, which reads the columns of its intervals."""
 
-    def importance(self, normalise: bool) -> dict[CurveKey, Floats]:
+    def importance(self, normalise: bool) -> NativeCurves:
         """Return the gains of all the splits, added up at the points of their intervals."""
 
-    def tables(self) -> Tables:
-        """Return the trees as plain arrays, for a model file."""
+    def state(self) -> dict[str, Any]:
+        """Return the trees as plain arrays and names, for a model file."""
 
 
 class NativeEnsemble:
-    """Entropy, variance or time series trees. `counts` are the intervals drawn from each view."""
+    """Entropy, variance or time series trees.
+
+    `counts` are the intervals drawn from each view. The tables refer to attributes by their
+    position in `pool`.
+    """
 
     def __init__(
         self,
         layout: Layout,
         counts: list[int],
+        pool: Sequence[str],
         classes: Labels | None,
         template: ContinuousIntervalTree | None,
         tables: Tables,
     ) -> None:
-        self.layout, self._counts = layout, counts
+        self.layout, self._counts, self._pool = layout, counts, list(pool)
         self._classes, self._template = classes, template
         self._n_outputs = 1 if classes is None else len(classes)
-        self._native = native.Forest(layout, self._n_outputs, tables)
+        self._native = native.Forest(layout, pool, self._n_outputs, tables)
+        if classes is not None and not self._native.holds_probabilities():
+            raise ValueError("its leaves hold no probabilities")
 
     @classmethod
     def fit(
@@ -107,10 +109,12 @@ class NativeEnsemble:
             tables = {name: np.concatenate([part[name] for part in parts]) for name in tables}
         scheme, template = training.scheme, training.base_estimator
         counts = [draws.n_intervals for draws in scheme.draws]
-        return cls(scheme.layout, counts, training.classes, template, tables), list(votes)
+        ensemble = cls(scheme.layout, counts, scheme.pool, training.classes, template, tables)
+        return ensemble, list(votes)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.layout, self._counts, self._classes, self._template, self.tables())
+        plan = self.layout, self._counts, self._pool
+        return type(self), (*plan, self._classes, self._template, self._native.tables())
 
     def __len__(self) -> int:
         return len(self._native)
@@ -130,11 +134,15 @@ class NativeEnsemble:
             return FittedClassificationTree(self._tree(tree), self._classes)
         return clone(self._template)._adopt(self._tree(tree), self._classes)
 
-    def importance(self, normalise: bool) -> dict[CurveKey, Floats]:
-        return dict(self._native.importance(normalise))
+    def importance(self, normalise: bool) -> NativeCurves:
+        return self._native.importance(normalise)
 
-    def tables(self) -> Tables:
-        return self._native.tables()
+    def state(self) -> dict[str, Any]:
+        return {
+            "tables": self._native.tables(),
+            "attributes": self._pool,
+            "n_intervals": self._counts,
+        }
 
     def _tree(self, tree: int) -> Tree:
         n_columns, tables = self._native.tree(tree)

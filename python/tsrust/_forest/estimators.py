@@ -9,7 +9,8 @@ from tsrust._forest.base import IntervalForest
 from tsrust._forest.tasks import ForestClassifier, ForestRegressor
 from tsrust._native import forest as native
 
-_CATCH22 = tuple(native.attribute_names()[:22])
+_STATISTICS = ("mean", "std", "slope", "median", "iqr", "min", "max")
+_CATCH22 = tuple(name for name in native.attribute_names() if name not in _STATISTICS)
 
 _PARAMETERS = {
     "base_estimator": """estimator
@@ -27,8 +28,11 @@ _PARAMETERS = {
     "max_interval_length": """int, float or list
     The longest interval, likewise. It is raised to the shortest.""",
     "min_weight_fraction_leaf": """float
-    The least share of the total weight in a leaf. At 0 leaves are pure, so weights move only the
-    splits; above it they also decide what mixed leaves predict.""",
+    The least share of the total weight in a leaf. At 0 the leaves are pure.""",
+    "resample": """bool
+    Let a forest whose training series all had one length predict others, by stretching them to it.
+    That changes every frequency, so by default they are refused. A forest that was fitted on
+    several lengths always resamples.""",
     "time_limit_in_minutes": """float
     If positive, trees are grown until this time has passed, and `n_estimators` is ignored.""",
     "contract_max_n_estimators": """int
@@ -40,8 +44,8 @@ _PARAMETERS = {
     "verbose": """bool
     Show a progress bar.""",
     "class_weight": """dict or "balanced"
-    A weight for each label, which multiplies `sample_weight`. "balanced" gives every class the
-    same total weight.""",
+    A weight for each label, which multiplies its probability. "balanced" predicts as if every
+    class had the same total `sample_weight`.""",
     "att_subsample_size": """int or float
     How many of the attributes a tree draws for each view, or what fraction. None means all.""",
 }
@@ -92,7 +96,7 @@ class _DrCIF(IntervalForest):
     att_subsample_size: float | None = 10
 
     _views: ClassVar = ("base", "differences", "periodogram")
-    _pool: ClassVar = (*_CIF._pool, "median", "iqr", "min", "max")
+    _pool: ClassVar = (*_CATCH22, *_STATISTICS)
 
 
 @_configured

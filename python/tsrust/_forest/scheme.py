@@ -12,6 +12,7 @@ from tsrust._runtime.parameters import check_int
 from tsrust._runtime.threads import Run
 from tsrust._runtime.types import Floats
 from tsrust._series.collection import Collection
+from tsrust._series.names import Names
 
 type Tables = dict[str, NDArray[Any]]
 
@@ -21,29 +22,39 @@ _MOST_INTERVALS = 2**32 - 2
 
 
 class Layout(NamedTuple):
-    """How a forest sees its series: at one length, through its views."""
+    """How a forest sees its series: at one length, through its views.
+
+    Only a forest from a format 1 file leaves the mean in its spectra.
+    """
 
     n_channels: int
     n_timepoints: int
     views: tuple[str, ...]
     length_is_feature: bool = False
+    channel_names: Names = None
+    centers_spectra: bool = True
 
     @classmethod
     def of(cls, series: Collection, weights: Floats | None, views: tuple[str, ...]) -> Layout:
         """Return the layout of a forest that is fitted on `series`: at their weighted median."""
         if length := series.common_length():
-            return cls(series.n_channels, length, views)
+            return cls(series.n_channels, length, views, channel_names=series.channel_names)
         lengths, places = np.unique(series.lengths, return_inverse=True)
         totals = np.bincount(places, None if weights is None else weights / weights.max())
         lengths, below = lengths[totals > 0], totals[totals > 0].cumsum()
         # Two lengths share the median if half of the weight, to rounding, lies on either side.
         middles = lengths[below.searchsorted(below[-1] * np.array([0.5 - 1e-12, 0.5 + 1e-12]))]
-        return cls(series.n_channels, int(middles.sum()) // 2, views, len(lengths) > 1)
+        median = int(middles.sum()) // 2
+        return cls(series.n_channels, median, views, len(lengths) > 1, series.channel_names)
 
     @property
     def view_lengths(self) -> list[int]:
         """The number of points in each view."""
         return [native.view_length(view, self.n_timepoints) for view in self.views]
+
+    def channel(self, position: int) -> int | str:
+        """Return a channel's name, or its position if the channels have no names."""
+        return self.channel_names[position] if self.channel_names else position
 
     def represent(self, series: Collection, run: Run) -> list[Floats]:
         """Return each view of `series`, of shape (n_cases, n_channels, length)."""
@@ -70,12 +81,16 @@ class Scheme(NamedTuple):
 
 
 class Targets(NamedTuple):
-    """Class codes, or regression targets if `n_classes` is None."""
+    """Class codes, or regression targets if `n_classes` is None.
+
+    `leaf_weights` are what the cases weigh in `least_leaf_share`, if not `weights`.
+    """
 
     values: Floats
     n_classes: int | None
     weights: Floats | None
     least_leaf_share: float = 0.0
+    leaf_weights: Floats | None = None
 
 
 def resolve_draws(

@@ -7,16 +7,23 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.tree import BaseDecisionTree
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from tsrust._forest.ensemble import Training, Votes
-from tsrust._forest.inspection import CurveKey, IntervalSet, draw_interval_sets
-from tsrust._forest.scheme import Scheme, Tables
+from tsrust._forest.inspection import IntervalSet, NativeCurves, draw_interval_sets
+from tsrust._forest.scheme import Scheme
 from tsrust._native import forest as native
+from tsrust._native import runtime
 from tsrust._runtime.threads import Run
 from tsrust._runtime.types import Floats, Indices, Labels
 from tsrust._series.collection import Collection
+
+# What even the smallest fitted estimator takes.
+_LEAST_BYTES_PER_CLONE = 250
+# scikit-learn's trees round features to float32, and take those within 1e-7 for equal.
+_LEAST_SPREAD_FOR_TREES = 1e-5
 
 
 class SklearnEnsemble:
@@ -37,6 +44,11 @@ class SklearnEnsemble:
                 f"base_estimator is a {type(base).__name__}, whose fit takes no sample_weight, "
                 "so the forest cannot use sample_weight or class_weight."
             )
+        if isinstance(base, BaseDecisionTree):
+            _check_spread(training.series.values)
+        if training.seconds is None:
+            n_trees = training.n_trees
+            runtime.ensure_fits(n_trees * _LEAST_BYTES_PER_CLONE, f"{n_trees:,} estimators")
         if share := training.targets.least_leaf_share:
             base.set_params(min_weight_fraction_leaf=share)
         fitted = [pair for part in training.map_trees(_grow, n_jobs, verbose) for pair in part]
@@ -61,14 +73,24 @@ class SklearnEnsemble:
     def estimator(self, tree: int) -> Any:
         return self._estimators[tree]
 
-    def importance(self, normalise: bool) -> dict[CurveKey, Floats]:
+    def importance(self, normalise: bool) -> NativeCurves:
         trees = [_splits(estimator) for estimator in self._estimators]
-        return dict(native.importance(self._scheme, trees, normalise))
+        return native.importance(self._scheme, trees, normalise)
 
-    def tables(self) -> Tables:
+    def state(self) -> dict[str, Any]:
         raise ValueError(
             f"A model file cannot hold a {type(self._estimators[0]).__name__} as base_estimator. "
             "Use pickle, which works for every estimator."
+        )
+
+
+def _check_spread(values: Floats) -> None:
+    low, high = values.min(), values.max()
+    if 0 < high - low < _LEAST_SPREAD_FOR_TREES * max(1, -low, high):
+        raise ValueError(
+            f"X varies by only {high - low:.3g} around {low:.3g}, a scale that scikit-learn's "
+            "trees round away. Use base_estimator=None, or put "
+            "tsrust.preprocessing.Standardize(per_series=False) before the forest."
         )
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tsrust._estimator.base import SeriesClassifier, SeriesRegressor, all_or_nothing
-from tsrust._estimator.targets import as_targets, class_weights, encode_labels
+from tsrust._estimator.targets import as_targets, encode_labels
 from tsrust._forest.base import IntervalForest
+from tsrust._forest.class_weights import LEAST_CLASS_WEIGHT, weigh_classes
 from tsrust._forest.ensemble import Votes
 from tsrust._forest.scheme import Targets
 from tsrust._forest.tree import most_probable
@@ -32,6 +33,9 @@ class ForestClassifier(SeriesClassifier, IntervalForest):
     def predict_proba(self, X: CollectionLike) -> Floats:
         """Return the mean of the trees' class probabilities.
 
+        With `class_weight`, each class's is multiplied by its weight, and the row is scaled back
+        to a sum of 1.
+
         Parameters
         ----------
         X : collection of series
@@ -42,7 +46,7 @@ class ForestClassifier(SeriesClassifier, IntervalForest):
         ndarray of shape (n_cases, n_classes)
             The columns are ordered as `classes_`.
         """
-        return self._mean_outputs(X)
+        return self._weighted(self._mean_outputs(X))
 
     def predict(self, X: CollectionLike) -> Labels:
         """Return the most probable class of each case, the first in `classes_` on a tie.
@@ -57,7 +61,7 @@ class ForestClassifier(SeriesClassifier, IntervalForest):
         ndarray of shape (n_cases,)
             The labels.
         """
-        probabilities = self._mean_outputs(X)
+        probabilities = self._weighted(self._mean_outputs(X))
         return most_probable(self.classes_, probabilities)
 
     def fit_predict_proba(
@@ -109,18 +113,43 @@ class ForestClassifier(SeriesClassifier, IntervalForest):
         sums = allocate((self.n_cases_, self.n_classes_), "table of votes")
         sums.fill(0)
         np.add.at(sums, (cases, classes), values)
+        if self._class_weights_ is not None:
+            sums *= self._class_weights_
         sums[~sums.any(axis=1)] = 1
         sums /= sums.sum(axis=1, keepdims=True)
         return sums, training.scheme.seed
 
     def _fit_targets(self, y: ArrayLike, weights: Floats | None, n_cases: int) -> Targets:
         self.classes_, codes = encode_labels(y, n_cases)
-        if self.class_weight is not None:
-            weights = np.ones(n_cases) if weights is None else weights
-            weights = weights * class_weights(self.class_weight, self.classes_, codes, weights)
-            if not (weights.any() and np.isfinite(weights).all()):
-                raise ValueError("class_weight makes every weight zero, or one infinite.")
-        return Targets(codes.astype(float), len(self.classes_), weights)
+        factors, weights = weigh_classes(self.class_weight, self.classes_, codes, weights)
+        self._class_weights_ = factors
+        targets = Targets(codes.astype(float), len(self.classes_), weights)
+        if factors is None:
+            return targets
+        products = factors[codes] * (1.0 if weights is None else weights)
+        if self.base_estimator is None or hasattr(self.base_estimator, "predict_proba"):
+            return targets._replace(leaf_weights=products)
+        # An estimator that gives only labels must weigh the cases itself, at their usual scale.
+        self._class_weights_ = None
+        return targets._replace(weights=products / factors[codes].mean())
+
+    def _weighted(self, probabilities: Floats) -> Floats:
+        if self._class_weights_ is not None:
+            probabilities *= self._class_weights_
+            probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return probabilities
+
+    def _state(self) -> dict[str, Any]:
+        return super()._state() | {"class_weights": self._class_weights_}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        factors = state["class_weights"]
+        if factors is not None:
+            factors = np.asarray(factors, dtype=float).reshape(self.n_classes_)
+            if not ((factors >= LEAST_CLASS_WEIGHT) & (factors <= 1)).all():
+                raise ValueError("its class weights are out of range")
+        self._class_weights_ = factors
 
 
 class ForestRegressor(SeriesRegressor, IntervalForest):

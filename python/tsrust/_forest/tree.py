@@ -1,6 +1,7 @@
 """Single trees: those inside a forest, and the time series tree as an estimator of its own."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.utils import Tags
 
 from tsrust._estimator.base import SeriesClassifier, all_or_nothing
 from tsrust._estimator.targets import as_labels, as_sample_weight, encode_labels
+from tsrust._forest.class_weights import weigh_classes
 from tsrust._forest.scheme import Tables, Targets
 from tsrust._native import forest as native
 from tsrust._runtime.memory import allocate
@@ -18,6 +20,11 @@ from tsrust._series.collection import Collection
 from tsrust._series.input import as_collection, as_series
 
 _MOST_THRESHOLDS = 2**32 - 2
+# What a leaf has in place of a column.
+_LEAF = 2**32 - 1
+# A leaf's frequencies are mixed with this many cases' worth of its parent's. Balanced accuracy on
+# imbalanced archive sets was flat from 4 to 16.
+_CASES_FROM_PARENT = 8
 
 
 class Tree:
@@ -40,6 +47,10 @@ class Tree:
     def tables(self) -> Tables:
         """Return the nodes and leaves as plain arrays."""
         return self._native.tables()
+
+    def holds_probabilities(self) -> bool:
+        """Tell whether every leaf holds probabilities, as those of a classifier must."""
+        return self._native.holds_probabilities()
 
     def splits(self) -> tuple[Indices, Floats, Floats]:
         """Return the column, threshold and gain of each split, the root first."""
@@ -104,6 +115,9 @@ class ContinuousIntervalTree(SeriesClassifier):
         The most splits on the way to a leaf. By default there is no limit.
     thresholds : int, default=20
         The candidates for each column, from its least training value to its greatest.
+    class_weight : dict or "balanced", optional
+        A weight for each label, which multiplies its probability. A pure leaf would ignore it, so
+        each node's frequencies are first mixed with eight cases' worth of its parent's.
     random_state : int, RandomState or Generator, optional
         Decides between splits of equal gain and margin.
 
@@ -133,10 +147,12 @@ class ContinuousIntervalTree(SeriesClassifier):
         max_depth: int | None = None,
         *,
         thresholds: int = 20,
+        class_weight: Mapping[Any, float] | str | None = None,
         random_state: RandomStateLike = None,
     ) -> None:
         self.max_depth = max_depth
         self.thresholds = thresholds
+        self.class_weight = class_weight
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
@@ -165,17 +181,19 @@ class ContinuousIntervalTree(SeriesClassifier):
         rows = self._fit_input(X, allow_nan=True)
         self.classes_, codes = encode_labels(y, len(rows))
         n_classes, n_columns = len(self.classes_), _count_columns(rows)
-        targets = Targets(
-            codes.astype(float), n_classes, as_sample_weight(sample_weight, len(rows))
-        )
+        weights = as_sample_weight(sample_weight, len(rows))
+        factors, weights = weigh_classes(self.class_weight, self.classes_, codes, weights)
+        targets = Targets(codes.astype(float), n_classes, weights)
         columns = allocate((n_columns, len(rows)), "copy of X")
         columns[...] = rows.values.reshape(len(rows), n_columns).T
         tables = native.fit_tree(columns.reshape(-1), targets, grid, seed)
+        if factors is not None:
+            tables |= _weighted_leaves(tables, rows, targets, factors)
         self.tree_ = Tree(n_columns, n_classes, tables)
         return self
 
     def predict_proba(self, X: CollectionLike) -> Floats:
-        """Return the class frequencies in the leaf of each case.
+        """Return the class frequencies in the leaf of each case, weighted by `class_weight`.
 
         Parameters
         ----------
@@ -243,6 +261,39 @@ class ContinuousIntervalTree(SeriesClassifier):
         self.classes_ = restore_classes(state)
         n_columns = check_int("n_columns", state["n_columns"], self.n_channels_)
         self.tree_ = Tree(n_columns, len(self.classes_), state["tables"])
+        if not self.tree_.holds_probabilities():
+            raise ValueError("its leaves hold no probabilities")
+
+
+def _weighted_leaves(tables: Tables, rows: Collection, targets: Targets, factors: Floats) -> Tables:
+    """Return leaves that hold m-estimates (Cestnik and Bratko, 1991), times the class `factors`."""
+    nodes, n_classes = tables["nodes"].copy(), len(factors)
+    is_leaf = nodes[:, 0] == _LEAF
+    leaves, splits = np.flatnonzero(is_leaf), np.flatnonzero(~is_leaf)
+
+    def holding(values: Floats) -> Tables:
+        n_leaves, width = values.shape
+        nodes[leaves, 1:] = width * (np.arange(n_leaves)[:, None] + [0, 1])
+        return tables | {
+            "tree_sizes": np.array([[len(nodes), values.size]], np.uint32),
+            "nodes": nodes,
+            "outputs": np.tile(np.arange(width, dtype=np.uint32), n_leaves)[:, None],
+            "values": values.reshape(-1, 1),
+        }
+
+    numbered = Tree(_count_columns(rows), 1, holding(leaves[:, None].astype(float)))
+    cells = numbered.outputs(rows)[:, 0].astype(np.intp), targets.values.astype(np.intp)
+    weights = np.ones(1) if targets.weights is None else targets.weights / targets.weights.max()
+    totals = allocate((len(nodes), n_classes), "table of leaves")
+    totals.fill(0)
+    np.add.at(totals, cells, weights / weights[weights > 0].mean())
+    children = [slice(start, end) for start, end in nodes[splits, 1:].tolist()]
+    for split, own in zip(splits[::-1], children[::-1], strict=True):
+        totals[split] = totals[own].sum(axis=0)
+    for split, own in zip(splits, children, strict=True):
+        totals[own] += _CASES_FROM_PARENT * totals[split] / totals[split].sum()
+    weighted = totals[leaves] * factors
+    return holding(weighted / weighted.sum(axis=1, keepdims=True))
 
 
 def most_probable(classes: Labels, probabilities: Floats) -> Labels:
@@ -252,10 +303,10 @@ def most_probable(classes: Labels, probabilities: Floats) -> Labels:
 
 
 def restore_classes(state: dict[str, Any]) -> Labels:
-    """Return the classes of a saved classifier, once they and its leaves are checked."""
-    classes, values = state["classes"], state["tables"]["values"]
-    if classes.ndim != 1 or not ((values >= 0) & (values <= 1)).all():
-        raise ValueError("its classes are not a list, or its leaves hold no probabilities")
+    """Return the checked classes of a saved classifier."""
+    classes = state["classes"]
+    if classes.ndim != 1:
+        raise ValueError("its classes are not a list")
     return as_labels(classes, len(classes))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from tsrust._native import data
-from tsrust._runtime.parameters import check_int
+from tsrust._runtime.parameters import check_bool, check_int
 from tsrust._series.collection import Collection
 from tsrust.preprocessing._transformer import SeriesTransformer
 
@@ -140,12 +140,15 @@ class Differences(SeriesTransformer):
 class Periodogram(SeriesTransformer):
     """Replace each series by the magnitudes of its Fourier transform, as DrCIF does.
 
-    A series is padded with zeros to a power of two, N, and gives N / 2 values; value k belongs to
-    k / N cycles for each time point. There is no window or scaling, and the mean stays in value 0.
-    It needs no fitting.
+    A series is padded with its mean to a power of two, N, and gives N / 2 values; value k belongs
+    to k / N cycles for each time point. Value 0 is 0, so an offset changes nothing. There is no
+    window or scaling. It needs no fitting.
 
     Parameters
     ----------
+    center : bool, default=True
+        False pads with zeros and keeps the series' sum in value 0, as aeon does. An offset then
+        leaks into every value, unless the length is a power of two.
     n_jobs : int, optional
         The number of threads. By default, one for each core.
     verbose : bool, default=False
@@ -158,9 +161,16 @@ class Periodogram(SeriesTransformer):
     array([[0., 0., 4., 0.]])
     """
 
-    def __init__(self, *, n_jobs: int | None = None, verbose: bool = False) -> None:
+    def __init__(
+        self, *, center: bool = True, n_jobs: int | None = None, verbose: bool = False
+    ) -> None:
+        self.center = center
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _native(self) -> data.Transform:
-        return data.Transform.periodogram()
+        return data.Transform.periodogram(check_bool("center", self.center))
+
+    @classmethod
+    def _from_format_1(cls, parameters: dict[str, Any], state: dict[str, Any] | None) -> None:
+        parameters["center"] = False

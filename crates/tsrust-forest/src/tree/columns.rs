@@ -10,7 +10,7 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use tsrust_core::{Job, Pace, Rng};
+use tsrust_core::{Job, Pace, Rng, memory};
 
 use super::ranks::{Entry, push_sorted};
 use crate::Error;
@@ -76,13 +76,15 @@ pub(super) struct SortedColumns {
 impl SortedColumns {
     /// Sorts every column of `cases`, which may repeat.
     pub fn sort(&mut self, matrix: Matrix<'_>, cases: &[u32], job: &Job<'_>) -> Result<(), Error> {
-        self.cases.clear();
-        self.cases.extend(cases);
-        self.branches.resize(matrix.n_cases, 0);
-        self.spill.resize(cases.len(), Entry::default());
+        memory::resize(&mut self.cases, cases.len(), 0)?;
+        self.cases.copy_from_slice(cases);
+        memory::resize(&mut self.branches, matrix.n_cases, 0)?;
+        memory::resize(&mut self.spill, cases.len(), Entry::default())?;
+        memory::resize(&mut self.keys, cases.len(), 0)?;
         self.columns.clear();
+        memory::reserve(&mut self.columns, matrix.n_columns())?;
         self.entries.clear();
-        self.entries.reserve_exact((matrix.n_columns() + 1) * cases.len());
+        memory::reserve(&mut self.entries, (matrix.n_columns() + 1) * cases.len())?;
         self.undivided = None;
         for column in 0..matrix.n_columns() {
             let values = matrix.column(column);
@@ -102,7 +104,7 @@ impl SortedColumns {
     }
 
     /// Each slot's column of the matrix, and its entries.
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (usize, &mut [Entry])> {
+    pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = (usize, &mut [Entry])> {
         self.columns.iter().copied().zip(self.entries.chunks_exact_mut(self.cases.len()))
     }
 
@@ -175,10 +177,13 @@ fn copy_partitioned(
 }
 
 /// The slots in a random order, which is drawn only as far as it is used.
-#[derive(Default)]
 pub(super) struct SlotOrder(Vec<u32>);
 
 impl SlotOrder {
+    pub fn with_room_for(n_slots: usize) -> Result<Self, Error> {
+        Ok(Self(memory::with_capacity(&[n_slots])?))
+    }
+
     pub fn draw(&mut self, n_slots: usize, mut rng: Rng) -> impl Iterator<Item = usize> {
         self.0.clear();
         self.0.extend(0..n_slots as u32);

@@ -24,7 +24,7 @@ impl Summary {
 }
 
 /// A measure of impurity, which works on one node at a time.
-pub(super) trait Criterion: Clone {
+pub(super) trait Criterion {
     /// Starts on the node with these cases. There is at least one.
     fn open(&mut self, cases: &[u32]) -> Summary;
 

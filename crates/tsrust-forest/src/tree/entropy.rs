@@ -4,6 +4,8 @@
 //! Moving one case across a cut changes only its own class's terms, so a scan costs the same
 //! for any number of classes.
 
+use tsrust_core::{Error, memory};
+
 use super::criterion::{Criterion, Summary};
 use super::nodes::Output;
 use super::ranks::Entry;
@@ -12,8 +14,14 @@ fn x_log_x(x: f64) -> f64 {
     if x > 0.0 { x * x.log2() } else { 0.0 }
 }
 
+/// Extends a table of f(0), f(1), ... to cover nodes of `n_cases`.
+pub(super) fn extend_table(table: &mut Vec<f64>, n_cases: usize) -> Result<(), Error> {
+    memory::reserve(table, (n_cases + 1).saturating_sub(table.len()))?;
+    table.extend((table.len()..=n_cases).map(|count| x_log_x(count as f64)));
+    Ok(())
+}
+
 /// The weight of each class in a node.
-#[derive(Clone)]
 struct ClassTotals<'a> {
     labels: &'a [u32],
     totals: Vec<f64>,
@@ -22,8 +30,10 @@ struct ClassTotals<'a> {
 }
 
 impl<'a> ClassTotals<'a> {
-    fn new(labels: &'a [u32], n_classes: usize) -> Self {
-        Self { labels, totals: vec![0.0; n_classes], present: Vec::new(), weight: 0.0 }
+    fn new(labels: &'a [u32], n_classes: usize) -> Result<Self, Error> {
+        let (totals, present) =
+            (memory::zeros(&[n_classes])?, memory::with_capacity(&[n_classes])?);
+        Ok(Self { labels, totals, present, weight: 0.0 })
     }
 
     fn open(
@@ -59,7 +69,6 @@ impl<'a> ClassTotals<'a> {
 }
 
 /// Entropy when all cases weigh the same. Counts are whole, so every term comes from a table.
-#[derive(Clone)]
 pub(super) struct Entropy<'a> {
     classes: ClassTotals<'a>,
     /// f(0), f(1), ...
@@ -74,22 +83,16 @@ pub(super) struct Entropy<'a> {
 }
 
 impl<'a> Entropy<'a> {
-    /// Extends `table`, which outlives a tree, to cover nodes of `n_cases`.
-    pub fn new(
-        labels: &'a [u32],
-        n_classes: usize,
-        n_cases: usize,
-        table: &'a mut Vec<f64>,
-    ) -> Self {
-        table.extend((table.len()..=n_cases).map(|count| x_log_x(count as f64)));
-        Self {
-            classes: ClassTotals::new(labels, n_classes),
+    /// `table` is from [`extend_table`].
+    pub fn new(labels: &'a [u32], n_classes: usize, table: &'a [f64]) -> Result<Self, Error> {
+        Ok(Self {
+            classes: ClassTotals::new(labels, n_classes)?,
             table,
-            size_gains: Vec::new(),
-            class_steps: Vec::new(),
-            next_step: vec![0; n_classes],
-            first_steps: Vec::new(),
-        }
+            size_gains: memory::with_capacity(&[table.len()])?,
+            class_steps: memory::with_capacity(&[table.len()])?,
+            next_step: memory::zeros(&[n_classes])?,
+            first_steps: memory::with_capacity(&[n_classes])?,
+        })
     }
 }
 
@@ -138,7 +141,6 @@ impl Criterion for Entropy<'_> {
 
 /// Entropy with any weights. Logarithms are costly, so it takes them only where the class changes:
 /// the best cut never lies inside a run of one class (Fayyad and Irani, 1992).
-#[derive(Clone)]
 pub(super) struct WeightedEntropy<'a> {
     classes: ClassTotals<'a>,
     weights: &'a [f64],
@@ -148,9 +150,13 @@ pub(super) struct WeightedEntropy<'a> {
 }
 
 impl<'a> WeightedEntropy<'a> {
-    pub fn new(labels: &'a [u32], n_classes: usize, weights: &'a [f64]) -> Self {
-        let (classes, sides) = (ClassTotals::new(labels, n_classes), vec![(0.0, 0.0); n_classes]);
-        Self { classes, weights, sides, whole_terms: Vec::new() }
+    pub fn new(labels: &'a [u32], n_classes: usize, weights: &'a [f64]) -> Result<Self, Error> {
+        Ok(Self {
+            classes: ClassTotals::new(labels, n_classes)?,
+            weights,
+            sides: memory::filled((0.0, 0.0), &[n_classes])?,
+            whole_terms: memory::with_capacity(&[n_classes])?,
+        })
     }
 }
 

@@ -4,8 +4,8 @@
 //! tries are exactly those that some threshold makes. Equal gains go to the threshold furthest
 //! from any case. That margin is counted in steps of the column's grid, so it has no unit.
 
-use tsrust_core::Error;
 use tsrust_core::signal::interpolate;
+use tsrust_core::{Error, memory};
 
 use super::columns::{Cut, Matrix, SortedColumns};
 use super::criterion::{Criterion, Summary};
@@ -60,7 +60,8 @@ impl<C: Criterion> Grids<C> {
         sorted: &mut SortedColumns,
         n_thresholds: usize,
         criterion: C,
-    ) -> Self {
+    ) -> Result<Self, Error> {
+        let part = memory::with_capacity(&[sorted.cases.len()])?;
         let lay = |(column, entries): (usize, &mut [Entry])| {
             let value = |entry: Entry| matrix.column(column)[entry.case as usize];
             let n_known = count_known(entries);
@@ -72,7 +73,7 @@ impl<C: Criterion> Grids<C> {
             }
             grid
         };
-        Self { grids: sorted.iter_mut().map(lay).collect(), of_part: criterion, part: Vec::new() }
+        Ok(Self { grids: memory::collect(sorted.iter_mut().map(lay))?, of_part: criterion, part })
     }
 
     /// The cut with the best gain and then the widest margin, or the first of them in `slots`.
@@ -86,9 +87,7 @@ impl<C: Criterion> Grids<C> {
         let mut best =
             Best { cut: None, margin: 0.0, floor: LEAST_GAIN * summary.weight, tolerance };
         for slot in slots {
-            let Some(column) = sorted.of_node(slot, node).and_then(|own| limit.apply(own)) else {
-                continue;
-            };
+            let Some(column) = sorted.of_node(slot, node) else { continue };
             pace.worked(column.len(), job)?;
             let (grid, values) = (self.grids[slot], matrix.column(sorted.columns[slot]));
             let (known, missing) = column.split_at(count_known(column));
@@ -107,6 +106,7 @@ impl<C: Criterion> Grids<C> {
                 }
                 criterion = &mut self.of_part;
             }
+            let Some(known) = limit.apply(known) else { continue };
             criterion.scan(known, best.floor - missing_gain, |n_low, gain| {
                 let (threshold, margin) = grid.widest(values, known[n_low - 1], known[n_low]);
                 best.offer(

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Job, Pace, Rng};
+use tsrust_core::{Job, Pace, Rng, memory};
 
 use super::columns::{Cut, Matrix, NodeRange, SlotOrder, SortedColumns};
 use super::criterion::Criterion;
-use super::entropy::{Entropy, WeightedEntropy};
+use super::entropy::{Entropy, WeightedEntropy, extend_table};
 use super::grid::Grids;
 use super::leaf_limit::LeafLimit;
 use super::nodes::{Node, Tree};
@@ -45,8 +44,8 @@ impl Tree {
     /// Grows a tree on features that lie column after column. `seed` decides ties between columns.
     ///
     /// # Errors
-    /// If the columns do not match the targets, a feature is infinite or is NaN without a grid
-    /// or with a least leaf share, the work does not fit in memory, or the job is cancelled.
+    /// If the columns do not match the targets, a feature is infinite or is NaN without a grid,
+    /// the work does not fit in memory, or the job is cancelled.
     pub fn fit(
         columns: &[f64],
         targets: &Targets,
@@ -58,8 +57,7 @@ impl Tree {
         check_count("columns", matrix.n_columns())?;
         check_match("features", matrix.n_columns() * matrix.n_cases, columns.len())?;
         splitter.check()?;
-        matrix.check_values(splitter != Splitter::Midpoints && targets.least_leaf_share == 0.0)?;
-        ensure_fits(Bytes::of::<f64>(&[columns.len()]), || "sorting the features".into())?;
+        matrix.check_values(splitter != Splitter::Midpoints)?;
         Grower::default().grow(matrix, targets, targets.cases_with_weight(), splitter, seed, job)
     }
 }
@@ -85,19 +83,19 @@ impl Grower {
         self.sorted.sort(matrix, cases, job)?;
         let (n_columns, n_outputs) = (matrix.n_columns(), targets.n_outputs());
         let tree = Tree { nodes: vec![Node::default()], outputs: Vec::new(), n_columns, n_outputs };
-        let limit = LeafLimit::new(targets, cases);
-        let (sorted, order) = (&mut self.sorted, SlotOrder::default());
+        let limit = LeafLimit::new(targets, cases)?;
+        let (sorted, order) = (&mut self.sorted, SlotOrder::with_room_for(n_columns)?);
         let growth = Growth { tree, matrix, sorted, limit, order, splitter, seed };
         match &targets.kind {
             Kind::Classes { labels, .. } if targets.is_even => {
-                let table = &mut self.entropy_table;
-                growth.run(Entropy::new(labels, n_outputs, cases.len(), table), job)
+                extend_table(&mut self.entropy_table, cases.len())?;
+                growth.run(|| Entropy::new(labels, n_outputs, &self.entropy_table), job)
             }
             Kind::Classes { labels, .. } => {
-                growth.run(WeightedEntropy::new(labels, n_outputs, &targets.weights), job)
+                growth.run(|| WeightedEntropy::new(labels, n_outputs, &targets.weights), job)
             }
             Kind::Values { values, unit } => {
-                growth.run(Variance::new(values, *unit, &targets.weights), job)
+                growth.run(|| Variance::new(values, *unit, &targets.weights), job)
             }
         }
     }
@@ -115,11 +113,16 @@ struct Growth<'a> {
 }
 
 impl Growth<'_> {
-    fn run<C: Criterion>(mut self, mut criterion: C, job: &Job<'_>) -> Result<Tree, Error> {
+    fn run<C: Criterion>(
+        mut self,
+        new_criterion: impl Fn() -> Result<C, tsrust_core::Error>,
+        job: &Job<'_>,
+    ) -> Result<Tree, Error> {
+        let mut criterion = new_criterion()?;
         let (mut grids, max_depth, n_branches) = match self.splitter {
             Splitter::Midpoints => (None, usize::MAX, 2),
             Splitter::Grid { n_thresholds, max_depth } => {
-                let grids = Grids::new(self.matrix, self.sorted, n_thresholds, criterion.clone());
+                let grids = Grids::new(self.matrix, self.sorted, n_thresholds, new_criterion()?)?;
                 (Some(grids), max_depth, 3)
             }
         };
@@ -141,15 +144,15 @@ impl Growth<'_> {
                 };
             }
             let Some(cut) = best else {
-                self.make_leaf(index, &criterion);
+                self.make_leaf(index, &criterion)?;
                 continue;
             };
             let gain = criterion.in_user_units((cut.gain / summary.weight).max(0.0));
-            let children = self.make_split(index, Cut { gain, ..cut }, n_branches);
+            let children = self.make_split(index, Cut { gain, ..cut }, n_branches)?;
             for (child, place) in children.zip(self.sorted.divide(node, cut)) {
                 match place.range.is_empty() {
                     // The criterion is still on the parent, whose prediction an empty branch takes.
-                    true => self.make_leaf(child, &criterion),
+                    true => self.make_leaf(child, &criterion)?,
                     false => waiting.push((child, place)),
                 }
             }
@@ -159,20 +162,27 @@ impl Growth<'_> {
         Ok(self.tree)
     }
 
-    fn make_leaf(&mut self, index: usize, criterion: &impl Criterion) {
+    fn make_leaf(&mut self, index: usize, criterion: &impl Criterion) -> Result<(), Error> {
+        memory::reserve(&mut self.tree.outputs, self.tree.n_outputs)?;
         let start = self.tree.outputs.len() as u32;
         criterion.predict(&mut self.tree.outputs);
         let end = self.tree.outputs.len() as u32;
         self.tree.nodes[index] = Node { column: Node::LEAF, start, end, ..Node::default() };
+        Ok(())
     }
 
     /// Returns the places of the children, which are still to be filled.
-    fn make_split(&mut self, index: usize, cut: Cut, n_branches: usize) -> Range<usize> {
+    fn make_split(
+        &mut self,
+        index: usize,
+        cut: Cut,
+        n_branches: usize,
+    ) -> Result<Range<usize>, Error> {
         let (column, Cut { threshold, gain, .. }) = (self.sorted.columns[cut.slot] as u32, cut);
         let children = self.tree.nodes.len()..self.tree.nodes.len() + n_branches;
         let (start, end) = (children.start as u32, children.end as u32);
-        self.tree.nodes.resize(children.end, Node::default());
+        memory::resize(&mut self.tree.nodes, children.end, Node::default())?;
         self.tree.nodes[index] = Node { column, start, end, threshold, gain };
-        children
+        Ok(children)
     }
 }

@@ -1,5 +1,7 @@
 //! Ruling out the cuts that would leave too little weight on one side.
 
+use tsrust_core::{Error, memory};
+
 use super::ranks::Entry;
 use super::targets::Targets;
 
@@ -14,10 +16,12 @@ pub(super) struct LeafLimit<'a> {
 
 impl<'a> LeafLimit<'a> {
     /// The limit for a tree that is grown on `cases`.
-    pub fn new(targets: &'a Targets, cases: &[u32]) -> Self {
-        let total: f64 = cases.iter().map(|&case| targets.weights[case as usize]).sum();
+    pub fn new(targets: &'a Targets, cases: &[u32]) -> Result<Self, Error> {
+        let weights = targets.leaf_weights.as_ref().unwrap_or(&targets.weights);
+        let total: f64 = cases.iter().map(|&case| weights[case as usize]).sum();
         let least_weight = targets.least_leaf_share * total * (1.0 - SLACK);
-        Self { weights: &targets.weights, least_weight, merged: Vec::new() }
+        let merged = memory::with_capacity(&[if least_weight > 0.0 { cases.len() } else { 0 }])?;
+        Ok(Self { weights, least_weight, merged })
     }
 
     /// A node's sorted `column`, with one rank for all the entries that either side needs.

@@ -64,6 +64,14 @@ impl Tree {
         splits.map(|node| (node.column as usize, node.threshold, node.gain))
     }
 
+    /// Whether every leaf holds probabilities, as those of a classifier must.
+    pub fn holds_probabilities(&self) -> bool {
+        let mut leaves = (0..).zip(&self.nodes).filter(|(_, node)| node.is_leaf());
+        let total = |leaf| self.outputs(leaf).iter().map(|&(_, value)| value).sum::<f64>();
+        self.outputs.iter().all(|&(_, value)| value >= 0.0)
+            && leaves.all(|(leaf, _)| (total(leaf) - 1.0).abs() < 1e-9)
+    }
+
     #[inline]
     pub(crate) fn outputs(&self, leaf: u32) -> &[Output] {
         let Node { start, end, .. } = self.nodes[leaf as usize];

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tsrust_core::{Job, Pace};
+use tsrust_core::{Job, Pace, memory};
 
 use super::columns::partition;
 use super::nodes::Tree;
@@ -19,7 +19,7 @@ impl Tree {
         let n_cases = out.len() / self.n_outputs;
         check_count("cases", n_cases)?;
         check_match("features", n_cases.saturating_mul(self.n_columns), rows.len())?;
-        let mut leaves = vec![0; n_cases];
+        let mut leaves = memory::zeros(&[n_cases])?;
         Router::default().route(self, &mut leaves, job, |column, cases, values| {
             for &case in cases {
                 values[case as usize] = rows[case as usize * self.n_columns + column];
@@ -56,9 +56,10 @@ impl Router {
     ) -> Result<(), Error> {
         let Self { cases, spill, values, waiting, pace } = self;
         cases.clear();
+        memory::reserve(cases, leaves.len())?;
         cases.extend(0..leaves.len() as u32);
-        spill.resize(leaves.len(), 0);
-        values.resize(leaves.len(), 0.0);
+        memory::resize(spill, leaves.len(), 0)?;
+        memory::resize(values, leaves.len(), 0.0)?;
         waiting.clear();
         waiting.push((0, 0..leaves.len()));
         while let Some((index, range)) = waiting.pop() {

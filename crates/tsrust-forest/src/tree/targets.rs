@@ -1,9 +1,9 @@
 //! What a tree learns to predict.
 
+use tsrust_core::memory;
 use tsrust_core::reduce::peak;
 use tsrust_core::signal::power_of_two_near;
 
-use super::nodes::{Node, Output};
 use crate::error::{Error, check_count, check_match};
 
 /// Weights further than this below the largest count as zero, so that products of two stay normal.
@@ -30,6 +30,8 @@ pub struct Targets {
     /// Whether all weights that are not zero are the same.
     pub(super) is_even: bool,
     pub(super) least_leaf_share: f64,
+    /// What the cases weigh in that share, if not `weights`.
+    pub(super) leaf_weights: Option<Vec<f64>>,
     cases_with_weight: Vec<u32>,
 }
 
@@ -66,22 +68,30 @@ impl Targets {
         check_match("weights", self.n_cases(), weights.len())?;
         let are_valid = weights.iter().all(|weight| (0.0..f64::INFINITY).contains(weight));
         bring_near_one(&mut weights);
-        let positive = (0..).zip(&weights).filter(|&(_, &weight)| weight > LEAST_WEIGHT);
-        let cases_with_weight: Vec<u32> = positive.map(|(case, _)| case).collect();
+        let mut cases_with_weight = memory::collect(0..weights.len() as u32)?;
+        cases_with_weight.retain(|&case| weights[case as usize] > LEAST_WEIGHT);
         let &first = cases_with_weight.first().filter(|_| are_valid).ok_or(Error::BadWeights)?;
         let is_even =
             cases_with_weight.iter().all(|&case| weights[case as usize] == weights[first as usize]);
         Ok(Self { weights, is_even, cases_with_weight, ..self })
     }
 
-    /// Allows only splits that leave this share of the total weight on both sides. Weights then
-    /// decide what mixed leaves predict, and not only where the splits fall.
+    /// Allows only splits that leave this share of the total weight on both sides, or of the total
+    /// of `leaf_weights` if they are given. The branch for NaN is exempt.
     ///
     /// # Errors
-    /// If the share is not from 0 to 0.5.
-    pub fn with_least_leaf_share(self, share: f64) -> Result<Self, Error> {
+    /// If the share is not from 0 to 0.5, or there is not one leaf weight for each case.
+    pub fn with_least_leaf_share(
+        self,
+        share: f64,
+        mut leaf_weights: Option<Vec<f64>>,
+    ) -> Result<Self, Error> {
+        if let Some(weights) = &mut leaf_weights {
+            check_match("weights", self.n_cases(), weights.len())?;
+            bring_near_one(weights);
+        }
         match (0.0..=0.5).contains(&share) {
-            true => Ok(Self { least_leaf_share: share, ..self }),
+            true => Ok(Self { least_leaf_share: share, leaf_weights, ..self }),
             false => Err(Error::BadLeafShare { share }),
         }
     }
@@ -104,30 +114,15 @@ impl Targets {
         &self.cases_with_weight
     }
 
-    /// The bytes of a tree with one leaf for each distinct target, which is the least that a tree
-    /// with pure leaves can have.
-    pub(crate) fn least_tree_size(&self) -> usize {
-        let n_leaves = match &self.kind {
-            _ if self.least_leaf_share > 0.0 => 1,
-            Kind::Classes { n_classes, .. } => *n_classes,
-            Kind::Values { values, .. } => {
-                let mut distinct = values.clone();
-                distinct.sort_unstable_by(f64::total_cmp);
-                distinct.dedup();
-                distinct.len()
-            }
-        };
-        n_leaves * (2 * size_of::<Node>() + size_of::<Output>())
-    }
-
     fn unweighted(n_cases: usize, kind: Kind) -> Result<Self, Error> {
         check_count("cases", n_cases)?;
-        let cases_with_weight = (0..n_cases as u32).collect();
+        let cases_with_weight = memory::collect(0..n_cases as u32)?;
         Ok(Self {
             kind,
-            weights: vec![1.0; n_cases],
+            weights: memory::filled(1.0, &[n_cases])?,
             is_even: true,
             least_leaf_share: 0.0,
+            leaf_weights: None,
             cases_with_weight,
         })
     }

@@ -3,6 +3,8 @@
 //! With targets centred on the node's mean, a cut whose left side has weight l and weighted sum s
 //! gains s² w / (l (w - l)), where w is the node's weight.
 
+use tsrust_core::{Error, memory};
+
 use super::criterion::{Criterion, Summary};
 use super::nodes::Output;
 use super::ranks::Entry;
@@ -10,7 +12,6 @@ use super::ranks::Entry;
 /// The right side's weight is found by subtraction, so a smaller share than this is rounding noise.
 const LEAST_SHARE: f64 = 1e-13;
 
-#[derive(Clone)]
 pub(super) struct Variance<'a> {
     values: &'a [f64],
     unit: f64,
@@ -22,9 +23,9 @@ pub(super) struct Variance<'a> {
 }
 
 impl<'a> Variance<'a> {
-    pub fn new(values: &'a [f64], unit: f64, weights: &'a [f64]) -> Self {
-        let terms = vec![(0.0, 0.0); values.len()];
-        Self { values, unit, weights, mean: 0.0, weight: 0.0, terms }
+    pub fn new(values: &'a [f64], unit: f64, weights: &'a [f64]) -> Result<Self, Error> {
+        let terms = memory::filled((0.0, 0.0), &[values.len()])?;
+        Ok(Self { values, unit, weights, mean: 0.0, weight: 0.0, terms })
     }
 }
 
