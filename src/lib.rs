@@ -11,6 +11,7 @@ mod forest;
 mod job;
 mod neighbors;
 mod pairwise;
+mod rocket;
 mod runtime;
 mod table;
 
@@ -19,6 +20,6 @@ mod _native {
     #[pymodule_export]
     use crate::{
         catch22::catch22, data::data, forest::forest, neighbors::neighbors, pairwise::pairwise,
-        runtime::runtime,
+        rocket::rocket, runtime::runtime,
     };
 }

@@ -7,6 +7,7 @@ import tsrust
 from tsrust import preprocessing
 
 _FORESTS = [kind + role for kind in ["TSF", "CIF", "DrCIF"] for role in ["Classifier", "Regressor"]]
+_FEW_KERNELS = (tsrust.MultiRocket(168), tsrust.Hydra(4, 4))
 
 PREDICTORS = [
     tsrust.KNNClassifier(),
@@ -14,9 +15,14 @@ PREDICTORS = [
     tsrust.GAKClassifier(),
     tsrust.GAKRegressor(),
     *(getattr(tsrust, name)(n_estimators=6, random_state=0) for name in _FORESTS),
+    tsrust.RocketClassifier(_FEW_KERNELS, random_state=0),
+    tsrust.RocketRegressor(_FEW_KERNELS, random_state=0),
 ]
 TRANSFORMERS = [
     tsrust.Catch22(),
+    tsrust.MiniRocket(168, random_state=0),
+    tsrust.MultiRocket(84, random_state=0),
+    tsrust.Hydra(4, 4, random_state=0),
     preprocessing.Standardize(),
     preprocessing.MinMaxScale(),
     preprocessing.Resample(7),

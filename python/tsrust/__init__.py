@@ -33,6 +33,11 @@ if TYPE_CHECKING:
     from tsrust._gak.kernel import gak_sigma as gak_sigma
     from tsrust._neighbors.classifier import KNNClassifier as KNNClassifier
     from tsrust._neighbors.regressor import KNNRegressor as KNNRegressor
+    from tsrust._rocket.estimators import RocketClassifier as RocketClassifier
+    from tsrust._rocket.estimators import RocketRegressor as RocketRegressor
+    from tsrust._rocket.transformers import Hydra as Hydra
+    from tsrust._rocket.transformers import MiniRocket as MiniRocket
+    from tsrust._rocket.transformers import MultiRocket as MultiRocket
     from tsrust._runtime.config import show_config as show_config
     from tsrust._runtime.memory import TooLargeError as TooLargeError
     from tsrust._series.layouts import to_collection as to_collection

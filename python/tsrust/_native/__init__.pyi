@@ -1,3 +1,3 @@
-from . import catch22, data, forest, neighbors, pairwise, runtime
+from . import catch22, data, forest, neighbors, pairwise, rocket, runtime
 
-__all__ = ["catch22", "data", "forest", "neighbors", "pairwise", "runtime"]
+__all__ = ["catch22", "data", "forest", "neighbors", "pairwise", "rocket", "runtime"]

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from tsrust._native import runtime
-from tsrust._runtime.types import Floats
 
 
 class TooLargeError(ValueError, MemoryError):
@@ -31,9 +31,9 @@ class HoldsArrays:
             self.__dict__[name] = value.copy() if is_misaligned else value
 
 
-def allocate(shape: tuple[int, ...], what: str) -> Floats:
+def allocate(shape: tuple[int, ...], what: str, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Return an uninitialised array, or refuse it as "a 2 x 3 `what`" with its size."""
-    n_bytes = 8.0 * math.prod(shape)
+    n_bytes = float(np.dtype(dtype).itemsize) * math.prod(shape)
     if n_bytes > 1e6:
         runtime.ensure_fits(n_bytes, f"a {' x '.join(f'{n:,}' for n in shape)} {what}")
-    return np.empty(shape)
+    return np.empty(shape, dtype)

@@ -1,0 +1,1 @@
+"""Random convolutions: MiniRocket, MultiRocket, Hydra, and ridge models on them."""

@@ -1,0 +1,71 @@
+"""Matrix products on tsrust's threads, with results that do not depend on their number."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import numpy as np
+import scipy.linalg  # noqa: F401  # It has a BLAS of its own, which must be loaded to be found.
+from threadpoolctl import ThreadpoolController
+
+from tsrust._rocket.convolutions import Singles
+from tsrust._runtime.types import Floats
+
+# The columns that are summed in float32. A strip of a full batch is a third of a second's work.
+_STRIP = 4096
+
+
+class _SerialBlas:
+    """Keeps BLAS, whose rounding depends on its threads, to one while any fit is running."""
+
+    def __init__(self) -> None:
+        self._lock, self._n_users = threading.Lock(), 0
+        self._limits: Any = None
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if self._n_users == 0:
+                self._limits = _libraries().limit(limits=1)
+            self._n_users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._n_users -= 1
+                if self._n_users == 0:
+                    self._limits.restore_original_limits()
+
+
+@cache
+def _libraries() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+serial_blas = _SerialBlas()
+
+
+def gram_matrix(table: Singles, n_threads: int) -> Floats:
+    """Return ``table @ table.T``."""
+    gram = np.zeros((len(table), len(table)))
+    for part in _map_strips(lambda strip: strip @ strip.T, table, n_threads):
+        gram += part
+    return gram
+
+
+def combine_rows(factors: Floats, table: Singles, n_threads: int) -> Singles:
+    """Return ``factors @ table``."""
+    singles = factors.astype(np.float32)
+    return np.hstack(list(_map_strips(lambda strip: singles @ strip, table, n_threads)))
+
+
+def _map_strips(function: Any, table: Singles, n_threads: int) -> Iterator[Singles]:
+    strips = [table[:, start : start + _STRIP] for start in range(0, table.shape[1], _STRIP)]
+    if n_threads == 1:
+        yield from map(function, strips)
+        return
+    with ThreadPoolExecutor(n_threads) as pool:
+        yield from pool.map(function, strips, buffersize=n_threads)
