@@ -13,6 +13,7 @@ mod neighbors;
 mod pairwise;
 mod rocket;
 mod runtime;
+mod svm;
 mod table;
 
 #[pyo3::pymodule]
@@ -20,6 +21,6 @@ mod _native {
     #[pymodule_export]
     use crate::{
         catch22::catch22, data::data, forest::forest, neighbors::neighbors, pairwise::pairwise,
-        rocket::rocket, runtime::runtime,
+        rocket::rocket, runtime::runtime, svm::svm,
     };
 }

@@ -30,12 +30,11 @@ fn entries<'a>(out: &'a mut PyReadwriteArray2<'_, f64>) -> PyResult<&'a mut [f64
 pub mod pairwise {
     use numpy::ndarray::Array2;
     use numpy::{
-        IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArrayDyn,
-        PyReadwriteArray2,
+        IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArrayDyn, PyReadwriteArray2,
     };
     use pyo3::prelude::*;
     use tsrust_distance::Warping;
-    use tsrust_distance::gak::{Machine, suggest_sigma};
+    use tsrust_distance::gak::suggest_sigma;
     use tsrust_distance::pair::{self, PairDtw};
 
     use super::{KernelArg, entries};
@@ -141,20 +140,5 @@ pub mod pairwise {
         let series = series.view()?;
         let ranks = py.detach(|| tsrust_distance::gak::content_ranks(series)).map_err(to_python)?;
         Ok(PyArray1::from_iter(py, ranks.into_iter().map(usize::cast_signed)))
-    }
-
-    /// The arrays are in C order.
-    #[pyfunction]
-    fn svm_scores(
-        kernel: PyReadonlyArray2<'_, f64>,
-        class_sizes: PyReadonlyArray1<'_, isize>,
-        coefficients: PyReadonlyArray2<'_, f64>,
-        intercepts: PyReadonlyArray1<'_, f64>,
-        mut out: PyReadwriteArray2<'_, f64>,
-    ) -> PyResult<()> {
-        let class_sizes = bytemuck::cast_slice(class_sizes.as_slice()?);
-        let machine = Machine::new(class_sizes, coefficients.as_slice()?, intercepts.as_slice()?);
-        let (py, kernel, out) = (out.py(), kernel.as_slice()?, entries(&mut out)?);
-        py.detach(|| machine?.score(kernel, out)).map_err(to_python)
     }
 }

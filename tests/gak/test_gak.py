@@ -70,6 +70,13 @@ def test_a_matrix_has_the_bits_of_single_pairs(instruction_set, X, options, norm
     assert_array_equal(gak_matrix(X, X[:3], **options), expected[:, :3])
 
 
+@pytest.mark.parametrize("sigma", np.geomspace(2, 20, 8).round(1))
+def test_the_short_cut_for_near_points_changes_no_bit(instruction_set, sigma):
+    rng = np.random.default_rng(0)
+    X = [rng.normal(size=(2, n)).cumsum(axis=1) / 3 + 50 for n in range(30, 43)]
+    assert_array_equal(gak_matrix(X, sigma=sigma), [[gak(x, y, sigma=sigma) for y in X] for x in X])
+
+
 @pytest.mark.parametrize(("triangular", "taper"), [(0, False), (40, False), (300, True)])
 @pytest.mark.parametrize("sigma", [0.3, 45])
 def test_long_walks_agree_with_the_slow_twin(instruction_set, sigma, triangular, taper):

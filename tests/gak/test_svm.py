@@ -2,6 +2,8 @@ import pickle
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
@@ -11,6 +13,7 @@ from sklearn.svm import SVC, SVR
 import tsrust
 from tsrust import GAKClassifier, GAKRegressor, gak_matrix, gak_sigma
 from tsrust._gak import svm
+from tsrust.preprocessing import Resample
 
 
 def make_waves(n_classes, n_cases=60, seed=0):
@@ -23,26 +26,77 @@ def make_waves(n_classes, n_cases=60, seed=0):
     ], y
 
 
+def assert_same_support(model, oracle):
+    ours, theirs = model.support_.argsort(), oracle.support_.argsort()
+    assert_array_equal(model.support_[ours], oracle.support_[theirs])
+    assert_allclose(model.dual_coef_[:, ours], oracle.dual_coef_[:, theirs], atol=2e-3)
+    assert_allclose(model.intercept_, oracle.intercept_, atol=1e-3)
+
+
 @pytest.mark.parametrize("class_weight", [None, "balanced", {0: 5}])
 @pytest.mark.parametrize(("n_classes", "triangular"), [(2, 0), (7, 12)])
 def test_the_classifier_is_svc_on_the_tapered_kernel(n_classes, triangular, class_weight):
     (X, y), (queries, _) = make_waves(n_classes, 61), make_waves(n_classes, seed=1)
-    model = GAKClassifier(3, triangular=triangular, class_weight=class_weight).fit(X, y)
-    kernel = {"sigma": gak_sigma(X), "triangular": triangular, "taper": True}
-    svc = SVC(C=3, kernel="precomputed", class_weight=class_weight).fit(gak_matrix(X, **kernel), y)
-    values = gak_matrix(queries, X, **kernel)
-    assert_allclose(model.decision_function(queries), svc.decision_function(values), atol=1e-10)
+    kernel = {"sigma": gak_sigma(X), "triangular": triangular}
+    model = GAKClassifier(3, **kernel, resample=False, class_weight=class_weight).fit(X, y)
+    svc = SVC(C=3, kernel="precomputed", class_weight=class_weight, tol=1e-8)
+    svc.fit(gak_matrix(X, **kernel, taper=True), y)
+    values = gak_matrix(queries, X, **kernel, taper=True)
+    assert (model.C_, model.sigma_) == (3, gak_sigma(X))
+    assert_allclose(model.decision_function(queries), svc.decision_function(values), atol=1e-3)
     assert_array_equal(model.predict(queries), svc.predict(values))
-    for name in ["support_", "n_support_", "dual_coef_", "intercept_"]:
-        assert_allclose(getattr(model, name), getattr(svc, name), atol=1e-10)
-    assert_array_equal(model.support_vectors_[3], X[svc.support_[3]])
+    assert_same_support(model, svc)
+    assert_array_equal(model.n_support_, svc.n_support_)
+    assert_array_equal(y[model.support_], y[svc.support_])
+    assert_array_equal(model.support_vectors_[3], X[model.support_[3]])
 
 
 def test_the_regressor_is_svr_on_the_kernel():
     (X, y), (queries, _) = make_waves(5), make_waves(5, seed=1)
-    svr = SVR(C=3, epsilon=0.3, kernel="precomputed").fit(gak_matrix(X, sigma=4), y)
-    expected = svr.predict(gak_matrix(queries, X, sigma=4))
-    assert_allclose(GAKRegressor(3, sigma=4, epsilon=0.3).fit(X, y).predict(queries), expected)
+    svr = SVR(C=3, epsilon=0.3, kernel="precomputed", tol=1e-8).fit(gak_matrix(X, sigma=4), y)
+    model = GAKRegressor(3, sigma=4, epsilon=0.3, resample=False).fit(X, y)
+    assert_allclose(model.predict(queries), svr.predict(gak_matrix(queries, X, sigma=4)), atol=1e-3)
+    assert_same_support(model, svr)
+    assert (model.C_, model.sigma_, model.epsilon_) == (3, 4, 0.3)
+
+
+@given(
+    st.integers(0, 999),
+    st.integers(2, 40),
+    st.sampled_from([0.01, 1, 100]),
+    st.sampled_from([None, 0, 0.2]),
+)
+def test_the_solver_finds_the_optimum_that_libsvm_finds(instruction_set, seed, n_cases, C, epsilon):
+    rng = np.random.default_rng(seed)
+    X, weights = rng.normal(size=(n_cases, 6)), rng.uniform(0.5, 2, n_cases)
+    if epsilon is None:
+        y, method = np.arange(n_cases) % 2, "decision_function"
+        ours, theirs = GAKClassifier(C, sigma=2), SVC(C=C)
+    else:
+        y, method = rng.normal(size=n_cases), "predict"
+        ours, theirs = GAKRegressor(C, sigma=2, epsilon=epsilon), SVR(C=C, epsilon=epsilon)
+    gram = gak_matrix(X, sigma=2)
+    theirs.set_params(kernel="precomputed", tol=1e-8).fit(gram, y, weights)
+    found = getattr(ours.fit(X, y, weights), method)(X)
+    assert_allclose(found, getattr(theirs, method)(gram), atol=2e-3)
+
+
+def test_series_are_stretched_and_their_lengths_compared():
+    X, y = make_waves(2, 61)
+    queries = [*X[:5], X[5][:, :4], np.tile(X[6], 3)]
+    model = GAKClassifier(3, sigma=4).fit(X, y)
+    lengths = np.array([x.shape[1] for x in X])
+    stretch = Resample(int(np.median(lengths))).transform
+    counted = np.array([*lengths[:5], lengths.min(), lengths.max()])
+    values = gak_matrix(stretch(queries), stretch(model.support_vectors_), sigma=4)
+    values *= np.exp(-(np.log(counted[:, None] / lengths[model.support_]) ** 2) / 2)
+    expected = values @ model.dual_coef_[0] + model.intercept_
+    assert_allclose(model.decision_function(queries), expected, atol=1e-12)
+
+
+def test_a_solve_that_cannot_end_is_an_error():
+    with pytest.raises(ValueError, match=r"converge with C=1e\+300"):
+        GAKClassifier(1e300, sigma=1).fit([[0, 1], [0, 1]], [0, 1])
 
 
 @pytest.mark.parametrize("model", [GAKClassifier(class_weight="balanced"), GAKRegressor()])
@@ -113,15 +167,17 @@ def test_a_search_over_sigma_takes_effect():
 @pytest.mark.parametrize("unit", [1e-9, 1e12])
 def test_the_unit_of_the_targets_changes_only_that_of_the_predictions(unit):
     X, y = make_waves(3)
-    expected = GAKRegressor(10, epsilon=0.01).fit(X, y).predict(X)
-    found = GAKRegressor(10 * unit, epsilon=0.01 * unit).fit(X, y * unit).predict(X)
+    expected = GAKRegressor(10, sigma=4, epsilon=0.01).fit(X, y).predict(X)
+    found = GAKRegressor(10 * unit, sigma=4, epsilon=0.01 * unit).fit(X, y * unit).predict(X)
     assert_allclose(found / unit, expected, atol=0.01)
 
 
-def test_a_series_that_the_band_aligns_with_nothing_gets_a_warning():
+def test_a_series_that_the_band_aligns_with_nothing_is_refused():
     X, y = make_waves(2)
-    with pytest.warns(UserWarning, match=r"1 series, such as X\[1\].*triangular=10"):
-        GAKClassifier(triangular=10).fit(X, y).predict([X[0], X[0][:, :4]])
+    queries = [X[0], Resample(60).transform(X[:1])[0]]
+    with pytest.raises(ValueError, match=r"X\[1\].*triangular=10.*resample=True"):
+        GAKClassifier(triangular=10, resample=False).fit(X, y).predict(queries)
+    assert_array_equal(GAKClassifier(triangular=10).fit(X, y).predict(queries), y[0])
 
 
 def test_flat_series_fit():
@@ -134,6 +190,8 @@ def test_flat_series_fit():
     ("model", "cause"),
     [
         (GAKClassifier(C=0), "C must"),
+        (GAKClassifier(C="best"), "C must"),
+        (GAKClassifier(resample="no"), "resample"),
         (GAKClassifier(sigma="scale"), "sigma"),
         (GAKClassifier(sigma=-1), "sigma"),
         (GAKClassifier(triangular=0.2), "triangular"),

@@ -1,3 +1,3 @@
-from . import catch22, data, forest, neighbors, pairwise, rocket, runtime
+from . import catch22, data, forest, neighbors, pairwise, rocket, runtime, svm
 
-__all__ = ["catch22", "data", "forest", "neighbors", "pairwise", "rocket", "runtime"]
+__all__ = ["catch22", "data", "forest", "neighbors", "pairwise", "rocket", "runtime", "svm"]

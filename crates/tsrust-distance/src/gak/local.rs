@@ -7,8 +7,11 @@ use std::f64::consts::LN_2;
 
 use fearless_simd::prelude::*;
 
-/// Adding this rounds a number to a whole one, which is left in the low bits of the sum.
-const ROUNDER: f64 = (3_u64 << 51) as f64;
+use super::lags::Lags;
+
+/// Adding this rounds a number to a whole one `n`, and leaves the exponent field of `2^(n + 1)` in
+/// the low bits of the sum.
+const ROUNDER: f64 = ((3_u64 << 51) + 1024) as f64;
 
 /// Beyond this many halvings a tapered `g` might not be a normal number.
 const MAX_HALVINGS: f64 = 990.0;
@@ -24,9 +27,10 @@ const EVEN: [f64; 2] = [1008.0 / (LN_2_SQUARED * LN_2_SQUARED), 112.0 / LN_2_SQU
 /// The coefficients of `r^1`, `r^3` and `r^5`.
 const ODD: [f64; 3] = [504.0 / (LN_2_SQUARED * LN_2), 14.0 / LN_2, LN_2 / 30.0];
 
-/// The local kernel of one bandwidth.
+/// The local kernel of one bandwidth and band.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Local {
+    pub lags: Lags,
     /// The halvings of `g` for each unit of squared distance.
     rate: f64,
     max_cost: f64,
@@ -34,15 +38,35 @@ pub(super) struct Local {
 }
 
 impl Local {
-    pub(super) fn new(sigma: f64) -> Self {
+    pub(super) fn new(sigma: f64, lags: Lags) -> Self {
         let rate = 0.5 / (LN_2 * sigma * sigma);
-        Self { rate, max_cost: MAX_HALVINGS / rate, max_exact_cost: MAX_EXACT_HALVINGS / rate }
+        Self {
+            lags,
+            rate,
+            max_cost: MAX_HALVINGS / rate,
+            max_exact_cost: MAX_EXACT_HALVINGS / rate,
+        }
     }
 
     /// The first half of the work on `κ`, which a kernel may do ahead of time.
     #[inline(always)]
     pub(super) fn split<S: Simd, V: SimdFloat<S, Element = f64>>(self, cost: V) -> Exponent<V> {
         self.split_any(cost.min(self.max_cost))
+    }
+
+    /// Whether `cost`, even if rounded up a little, has an exponent with no whole part.
+    #[inline(always)]
+    pub(super) fn is_near(self, cost: f64) -> bool {
+        cost * self.rate < 0.499
+    }
+
+    /// [`Self::split`] for a cost that [`Self::is_near`]: the same bits from four operations fewer.
+    #[inline(always)]
+    pub(super) fn split_near<S: Simd, V: SimdFloat<S, Element = f64>>(
+        self,
+        cost: V,
+    ) -> Exponent<V> {
+        Exponent { rounded: V::splat(cost.token(), ROUNDER), rest: cost * -self.rate }
     }
 
     /// `κ`, or about 1e-298 if it is smaller.
@@ -54,8 +78,7 @@ impl Local {
     ) -> V {
         let (above, below) = pade(exponent.rest);
         let above = if let Some(weight) = weight { above * weight } else { above };
-        let above = times_power_of_two(above, exponent.rounded);
-        above / (below - above)
+        above / below.mul_sub(power_of_two(exponent.rounded), above)
     }
 
     /// `κ` of any size, as a factor and a power of two. Their product has the bits of `value`.
@@ -68,22 +91,23 @@ impl Local {
         let Exponent { rounded, rest } = self.split_any(cost.min(self.max_exact_cost));
         let (above, below) = pade(rest);
         let above = above * weight;
-        let small_above = times_power_of_two(above, rounded.max(ROUNDER - 1.0 - MAX_HALVINGS));
+        let power = power_of_two(rounded.min(ROUNDER + MAX_HALVINGS));
+        let factor = above * power / below.mul_sub(power, above);
         // The second operand is the smaller only where the cost was capped.
-        (above / (below - small_above), (rounded - ROUNDER).min(cost * -self.rate))
+        (factor, (-rounded + (ROUNDER - 1.0)).min(cost * -self.rate))
     }
 
     #[inline(always)]
     fn split_any<S: Simd, V: SimdFloat<S, Element = f64>>(self, cost: V) -> Exponent<V> {
-        let rounded = cost.mul_add(-self.rate, ROUNDER - 1.0);
-        Exponent { rounded, rest: cost.mul_sub(-self.rate, rounded - (ROUNDER - 1.0)) }
+        let rounded = cost.mul_add(self.rate, ROUNDER);
+        Exponent { rounded, rest: cost.mul_add(-self.rate, rounded - ROUNDER) }
     }
 }
 
-/// The binary logarithm of `g / 2` before weighting.
+/// The binary logarithm of `g` before weighting, as `rest - n`.
 #[derive(Clone, Copy)]
 pub(super) struct Exponent<V> {
-    /// [`ROUNDER`] plus the nearest whole number.
+    /// [`ROUNDER`] plus the whole number `n`.
     rounded: V,
     rest: V,
 }
@@ -97,10 +121,10 @@ fn pade<S: Simd, V: SimdFloat<S, Element = f64>>(rest: V) -> (V, V) {
     (odd.mul_add(rest, even), odd.mul_add(-rest, even))
 }
 
-/// `value · 2^n`, given `ROUNDER + n`. The result must be a normal number.
+/// `2^(n + 1)`, given `ROUNDER + n`.
 #[inline(always)]
-fn times_power_of_two<S: Simd, V: SimdFloat<S, Element = f64>>(value: V, rounded: V) -> V {
-    V::from_bits(value.to_bits() + (rounded.to_bits() << 52))
+fn power_of_two<S: Simd, V: SimdFloat<S, Element = f64>>(rounded: V) -> V {
+    V::from_bits(rounded.to_bits() << 52)
 }
 
 #[cfg(test)]
@@ -111,7 +135,7 @@ mod tests {
 
     #[test]
     fn both_forms_agree_with_the_standard_exponential() {
-        let local = Local::new(1.0);
+        let local = Local::new(1.0, Lags::All);
         for cost in (0..13_000).map(|step| f64::from(step) / 10.0) {
             let (value, factor, exponent) = tsrust_core::dispatch!(simd => {
                 let (cost, weight) = (f64x8::splat(simd, cost), f64x8::splat(simd, 0.75));

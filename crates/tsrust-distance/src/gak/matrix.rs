@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
-use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Collection, CollectionBuf, Job};
+use tsrust_core::{Collection, CollectionBuf, Job, memory};
 
-use super::Gak;
+use super::kernel::Gak;
 use super::lanes::LaneGak;
 use super::pair::PairGak;
 use super::prefix::Scaled;
@@ -67,17 +66,13 @@ impl Gak {
         job: &Job<'_>,
     ) -> Result<Prepared<'a>, Error> {
         let rescaled = self.rescale(series.values())?.map(|values| {
-            let (_, offsets, n_channels) = series.to_buf().into_parts();
-            CollectionBuf::from_parts(values, offsets, n_channels)
+            CollectionBuf::from_parts(
+                values,
+                offsets(series, |length| length)?,
+                series.n_channels(),
+            )
         });
-        // A start and a record for each, with the room that growing and joining them takes.
-        let size = Bytes::of::<f64>(&[series.n_cases(), 8]);
-        ensure_fits(size, || format!("the self-kernels of {} series", series.n_cases()))?;
-        let mut starts = vec![0];
-        for length in series.lengths() {
-            starts.push(starts[starts.len() - 1] + Scaled::record_size(length));
-        }
-        let rescaled = rescaled.transpose()?;
+        let (rescaled, starts) = (rescaled.transpose()?, offsets(series, Scaled::record_size)?);
         let records = match known {
             Some(known) if known.len() == starts[series.n_cases()] => known.into(),
             Some(_) => return Err(Error::ForeignSelfKernels),
@@ -114,12 +109,26 @@ impl Gak {
         let records = job.map(tasks, PairGak::default, |pair, first| {
             let mut records = Vec::new();
             for one in series.slice(first..series.n_cases().min(first + per_task)).iter() {
-                pair.push_record(self, one, &mut records, job)?;
+                pair.push_record(self.local, one, &mut records, job)?;
             }
             Ok::<_, Error>(records)
         })?;
-        Ok(records.concat())
+        let mut joined = memory::with_capacity(&[records.iter().map(Vec::len).sum()])?;
+        joined.extend(records.into_iter().flatten());
+        Ok(joined)
     }
+}
+
+/// Where each series' part of a buffer starts, and where the last ends, given its `size` by length.
+fn offsets(
+    series: Collection<'_>,
+    size: impl Fn(usize) -> usize,
+) -> Result<Vec<usize>, tsrust_core::Error> {
+    let mut offsets = memory::zeros(&[series.n_cases() + 1])?;
+    for (case, length) in series.lengths().enumerate() {
+        offsets[case + 1] = offsets[case] + size(length);
+    }
+    Ok(offsets)
 }
 
 #[derive(Default)]
@@ -137,7 +146,7 @@ impl Measure for Gak {
     }
 
     fn diagonals(&self, _: usize, _: usize) -> Diagonals {
-        self.diagonals()
+        self.local.lags.diagonals()
     }
 
     fn of_self(&self, (side, case): (&Prepared<'_>, usize)) -> Result<f64, Error> {
@@ -156,7 +165,7 @@ impl Measure for Gak {
         if !self.aligns(x.series, y.series) {
             return Ok(self.zero());
         }
-        self.finish(scratch.pair.kernel(self, x, y, job)?, x, y)
+        self.finish(scratch.pair.kernel(self.local, x, y, job)?, x, y)
     }
 
     fn of_batch(
@@ -172,10 +181,11 @@ impl Measure for Gak {
         if !candidates.clone().any(|y| self.aligns(x.series, y.series)) {
             return Ok(values);
         }
-        let cells = scratch.lanes.last_cells(self, x, candidates.clone(), batch, job)?;
+        let cells = scratch.lanes.last_cells(self.local, x, candidates.clone(), batch, job)?;
         for ((value, y), cell) in values.iter_mut().zip(candidates).zip(cells) {
             if self.aligns(x.series, y.series) {
-                let in_log_space = || scratch.pair.in_log_space(self, x.series, y.series, job);
+                let in_log_space =
+                    || scratch.pair.in_log_space(self.local, x.series, y.series, job);
                 *value = self.finish(x.unscale(y, cell).map_or_else(in_log_space, Ok)?, x, y)?;
             }
         }

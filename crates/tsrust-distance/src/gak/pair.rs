@@ -6,9 +6,8 @@
 use std::ops::Range;
 
 use fearless_simd::{f64x8, prelude::*};
-use tsrust_core::{Job, Series, dispatch};
+use tsrust_core::{Job, Series, dispatch, memory};
 
-use super::Gak;
 use super::local::Local;
 use super::prefix::{BLOCK, FLOOR, Scaled, factor_between};
 use super::wide::{Wide, powers_of_two, widen};
@@ -18,7 +17,7 @@ use crate::{Diagonals, Error};
 /// Vectors of eight in a stripe (benchmark `pairwise`).
 const VECTORS: usize = 2;
 
-/// The single-pair kernel with its scratch space. Series must be in the unit of the [`Gak`].
+/// The single-pair kernel with its scratch space. Series must be in the unit of the bandwidth.
 #[derive(Debug, Default)]
 pub(super) struct PairGak {
     linear: Stripes<1>,
@@ -31,7 +30,7 @@ impl PairGak {
     /// `K(x,y)`. The band must hold a path.
     pub fn kernel(
         &mut self,
-        gak: &Gak,
+        local: Local,
         x: Scaled<'_>,
         y: Scaled<'_>,
         job: &Job<'_>,
@@ -39,7 +38,7 @@ impl PairGak {
         // The scratch space is as long as the columns.
         let is_wide = x.series.n_timepoints() < y.series.n_timepoints();
         let (x, y) = if is_wide { (y, x) } else { (x, y) };
-        let whole = Block::whole(x.series, y.series, gak.diagonals());
+        let whole = Block::whole(x.series, y.series, local.lags.diagonals());
         self.start_linear(y.series)?;
         for (block, factor) in y.factors().enumerate() {
             self.factors[MAX_HEIGHT + (block + 1) * BLOCK] = factor;
@@ -47,35 +46,42 @@ impl PairGak {
         let mut last_cell = 0.0;
         for (rows, factor) in blocks(x.series).zip([1.0].into_iter().chain(x.factors())) {
             let block = Block { rows, ..whole.clone() };
-            last_cell = self.sweep_linear(Terms::new(gak, false), x.series, &block, factor, job)?;
+            last_cell =
+                self.sweep_linear(Terms::new(local, false), x.series, &block, factor, job)?;
         }
-        x.unscale(y, last_cell).map_or_else(|| self.in_log_space(gak, x.series, y.series, job), Ok)
+        x.unscale(y, last_cell)
+            .map_or_else(|| self.in_log_space(local, x.series, y.series, job), Ok)
     }
 
     /// `K(x,y)`, of any size. The band must hold a path.
     pub fn in_log_space(
         &mut self,
-        gak: &Gak,
+        local: Local,
         x: Series<'_>,
         y: Series<'_>,
         job: &Job<'_>,
     ) -> Result<Wide, Error> {
         self.log.start::<LogSpace>(y)?;
-        self.sweep_log(Terms::new(gak, false), x, &Block::whole(x, y, gak.diagonals()), job)
+        self.sweep_log(
+            Terms::new(local, false),
+            x,
+            &Block::whole(x, y, local.lags.diagonals()),
+            job,
+        )
     }
 
     /// Appends the record of `x` that [`Scaled`] describes, from the lower half of its matrix.
     pub fn push_record(
         &mut self,
-        gak: &Gak,
+        local: Local,
         x: Series<'_>,
         records: &mut Vec<f64>,
         job: &Job<'_>,
     ) -> Result<(), Error> {
-        let (start, terms) = (records.len(), Terms::new(gak, true));
+        let (start, terms) = (records.len(), Terms::new(local, true));
         self.start_linear(x)?;
         let mut scale = 0.0;
-        let is_in_range = push_prefixes(gak, x, records, |block, new_scale| {
+        let is_in_range = push_prefixes(local, x, records, |block, new_scale| {
             let factor = factor_between(std::mem::replace(&mut scale, new_scale), new_scale);
             self.factors[MAX_HEIGHT + block.rows.start] = factor;
             let cell = self.sweep_linear(terms, x, block, factor, job)?;
@@ -84,7 +90,7 @@ impl PairGak {
         if !is_in_range {
             records.truncate(start);
             self.log.start::<LogSpace>(x)?;
-            push_prefixes(gak, x, records, |block, _| {
+            push_prefixes(local, x, records, |block, _| {
                 self.sweep_log(terms, x, block, job).map(Some)
             })?;
         }
@@ -94,8 +100,7 @@ impl PairGak {
     fn start_linear(&mut self, y: Series<'_>) -> Result<(), Error> {
         self.linear.start::<Linear<'_>>(y)?;
         self.factors.clear();
-        self.factors.resize(y.n_timepoints() + 2 * MAX_HEIGHT, 1.0);
-        Ok(())
+        Ok(memory::resize(&mut self.factors, y.n_timepoints() + 2 * MAX_HEIGHT, 1.0)?)
     }
 
     /// Multiplies the row above `block` by `factor`, and computes the block.
@@ -142,13 +147,14 @@ fn blocks(x: Series<'_>) -> impl Iterator<Item = Range<usize>> {
 /// Appends a record, unless `sweep` gives up. That is given each block of the lower triangle with
 /// its scale, and returns the self-kernel of the prefix that ends there.
 fn push_prefixes(
-    gak: &Gak,
+    local: Local,
     x: Series<'_>,
     records: &mut Vec<f64>,
     mut sweep: impl FnMut(&Block, f64) -> Result<Option<Wide>, Error>,
 ) -> Result<bool, Error> {
-    let band = Diagonals { above: 0, ..Block::whole(x, x, gak.diagonals()).band };
+    let band = Diagonals { above: 0, ..Block::whole(x, x, local.lags.diagonals()).band };
     let (start, mut prefix) = (records.len(), Wide::ONE);
+    memory::reserve(records, Scaled::record_size(x.n_timepoints()))?;
     records.extend([0.0; 2]);
     for rows in blocks(x) {
         let scale = Scaled::scale_after(prefix);
@@ -172,9 +178,9 @@ struct Terms {
 }
 
 impl Terms {
-    fn new(gak: &Gak, is_symmetric: bool) -> Self {
+    fn new(local: Local, is_symmetric: bool) -> Self {
         let mirror = if is_symmetric { 0.0 } else { f64::NAN };
-        Self { local: gak.local, slope: gak.lags.slope(), mirror }
+        Self { local, slope: local.lags.slope(), mirror }
     }
 
     #[inline(always)]

@@ -1,9 +1,8 @@
 //! A bandwidth that suits the data: Cuturi's rule, made deterministic.
 
-use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::reduce::peak;
 use tsrust_core::signal::power_of_two_near;
-use tsrust_core::{Collection, Rng, Series};
+use tsrust_core::{Collection, Rng, Series, memory};
 
 use crate::Error;
 
@@ -23,7 +22,8 @@ type Point<'a> = (Series<'a>, usize);
 /// # Errors
 /// If the result is out of the range of a double.
 pub fn suggest_sigma(collection: Collection<'_>) -> Result<f64, Error> {
-    let mut series: Vec<_> = sorted(collection)?.map(|case| collection.series(case)).collect();
+    let in_order = sorted(collection)?.into_iter().map(|case| collection.series(case));
+    let mut series = memory::collect(in_order)?;
     series.dedup();
     let points = series.iter().flat_map(|&one| (0..one.n_timepoints()).map(move |t| (one, t)));
     let mut distances = if points.clone().nth((2 * N_PAIRS).isqrt()).is_some() {
@@ -31,17 +31,17 @@ pub fn suggest_sigma(collection: Collection<'_>) -> Result<f64, Error> {
     } else {
         all_distances(&points.clone().collect::<Vec<_>>(), series.len())
     };
-    let typical = median(&mut distances).filter(|&median| median > 0.0).or_else(|| {
+    if median(&mut distances) == Some(0.0) {
         distances.retain(|&distance| distance > 0.0);
         if distances.is_empty() {
             // A sample can miss rare spikes.
+            memory::reserve(&mut distances, points.clone().count())?;
             let from_first = points.map(|point| distance((series[0], 0), point));
             distances.extend(from_first.filter(|&distance| distance > 0.0));
         }
-        median(&mut distances)
-    });
-    let mut lengths: Vec<f64> = series.iter().map(|one| one.n_timepoints() as f64).collect();
-    let sigma = typical.unwrap_or(1.0) * median(&mut lengths).unwrap_or(1.0).sqrt();
+    }
+    let mut lengths = memory::collect(series.iter().map(|one| one.n_timepoints() as f64))?;
+    let sigma = median(&mut distances).unwrap_or(1.0) * median(&mut lengths).unwrap_or(1.0).sqrt();
     Some(sigma)
         .filter(|sigma| sigma.is_finite())
         .ok_or_else(|| Error::OutOfScale { largest: peak(collection.values()) })
@@ -52,8 +52,8 @@ pub fn suggest_sigma(collection: Collection<'_>) -> Result<f64, Error> {
 /// # Errors
 /// If the work does not fit in memory.
 pub fn content_ranks(collection: Collection<'_>) -> Result<Vec<usize>, Error> {
-    let cases: Vec<usize> = sorted(collection)?.collect();
-    let mut ranks = vec![0; cases.len()];
+    let cases = sorted(collection)?;
+    let mut ranks = memory::zeros(&[cases.len()])?;
     let copies = cases.chunk_by(|&a, &b| collection.series(a) == collection.series(b));
     for (rank, cases) in copies.enumerate() {
         cases.iter().for_each(|&case| ranks[case] = rank);
@@ -62,22 +62,34 @@ pub fn content_ranks(collection: Collection<'_>) -> Result<Vec<usize>, Error> {
 }
 
 /// The cases in an order that depends on their values alone, with equal series side by side.
-fn sorted(collection: Collection<'_>) -> Result<impl Iterator<Item = usize>, Error> {
-    // The keys, and the most that a caller keeps for each case.
-    let size = Bytes::of::<((f64, usize), Series<'_>)>(&[collection.n_cases()]);
-    ensure_fits(size, || format!("sorting {} series", collection.n_cases()))?;
-    // Adding zero makes the two zeros equal.
-    let values = move |case| collection.series(case).values().iter().map(|value| value + 0.0);
-    let by_values = |a, b| {
-        let difference = values(a).zip(values(b)).find(|(a, b)| a != b);
-        difference.map_or(values(a).len().cmp(&values(b).len()), |(a, b)| a.total_cmp(&b))
-    };
-    // The last value settles most comparisons without a visit to the series.
-    let mut cases: Vec<(f64, usize)> = (0..collection.n_cases())
-        .map(|case| (values(case).next_back().unwrap_or_default(), case))
-        .collect();
-    cases.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then_with(|| by_values(a.1, b.1)));
-    Ok(cases.into_iter().map(|(_, case)| case))
+fn sorted(collection: Collection<'_>) -> Result<Vec<usize>, Error> {
+    // Each value is read once, into a key: a sort may panic if another thread changes its input.
+    let mut keys = memory::collect((0..collection.n_cases()).map(|case| (0, case)))?;
+    let mut ties = vec![(0..keys.len(), 0)];
+    while let Some((places, depth)) = ties.pop() {
+        let (mut start, keys) = (places.start, &mut keys[places]);
+        for (key, case) in keys.iter_mut() {
+            *key = sort_key(collection.series(*case).values(), depth);
+        }
+        keys.sort_unstable();
+        for equal in keys.chunk_by(|a, b| a.0 == b.0) {
+            if equal.len() > 1 && equal[0].0 != i64::MIN {
+                memory::reserve(&mut ties, 1)?;
+                ties.push((start..start + equal.len(), depth + 1));
+            }
+            start += equal.len();
+        }
+    }
+    Ok(memory::collect(keys.iter().map(|&(_, case)| case))?)
+}
+
+/// A series' last value, which settles most comparisons; then each from the first; then `i64::MIN`.
+fn sort_key(values: &[f64], depth: usize) -> i64 {
+    let value = depth.checked_sub(1).map_or(values.last(), |index| values.get(index));
+    value.map_or(i64::MIN, |&value| {
+        let size = value.abs().to_bits().cast_signed();
+        if value < 0.0 { -size } else { size }
+    })
 }
 
 fn sampled_distances(series: &[Series<'_>]) -> Vec<f64> {

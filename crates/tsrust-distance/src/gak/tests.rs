@@ -1,6 +1,7 @@
-use tsrust_core::{CollectionBuf, Rng};
+use tsrust_core::{CollectionBuf, Job, Rng};
 
 use super::*;
+use crate::Error;
 
 #[test]
 fn a_matrix_has_the_bits_of_single_pairs() {

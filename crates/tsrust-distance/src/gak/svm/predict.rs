@@ -2,29 +2,31 @@
 //!
 //! Sums run in one fixed order, so a series' scores do not depend on the batch that it is in.
 
+use tsrust_core::memory;
+
 use crate::Error;
 
-/// A machine in the layout of LIBSVM (Chang and Lin, 2011): one for each pair of classes, with the
+/// A fitted SVM in the layout of LIBSVM (Chang and Lin, 2011): a decision for each pair of classes, with the
 /// support series grouped by class. A regressor has the layout of two classes.
 ///
 /// ```
-/// use tsrust_distance::gak::Machine;
+/// use tsrust_distance::gak::svm::Svm;
 ///
-/// let machine = Machine::new(&[1, 1], &[-2.0, 2.0], &[0.5])?;
+/// let svm = Svm::new(&[1, 1], &[-2.0, 2.0], &[0.5])?;
 /// let mut scores = [0.0];
-/// machine.score(&[0.25, 1.0], &mut scores)?;
+/// svm.score(&[0.25, 1.0], &mut scores)?;
 /// assert_eq!(scores, [2.0]);
 /// # Ok::<(), tsrust_distance::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy)]
-pub struct Machine<'a> {
+pub struct Svm<'a> {
     class_sizes: &'a [usize],
     coefficients: &'a [f64],
     intercepts: &'a [f64],
     n_support: usize,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Svm<'a> {
     /// `coefficients` has a row for each support series, and in it a weight against each other class.
     ///
     /// # Errors
@@ -62,7 +64,7 @@ impl<'a> Machine<'a> {
         {
             return Err(Error::BadMachine);
         }
-        let mut sums = vec![0.0; 2 * self.intercepts.len()];
+        let mut sums = memory::zeros(&[2, self.intercepts.len()])?;
         for (row, scores) in scores.chunks_exact_mut(self.n_scores()).enumerate() {
             self.sum_by_class(&kernel[row * self.n_support..][..self.n_support], &mut sums);
             match scores {
