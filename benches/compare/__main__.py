@@ -12,13 +12,14 @@ import data_rows
 import distance_rows
 import feature_rows
 import forest_rows
+import gak_rows
 import inputs
 from harness import Note, Workers
 
 import tsrust
 from tables import print_header, print_row, spell_seconds
 
-FAMILIES = [distance_rows, feature_rows, forest_rows, data_rows]
+FAMILIES = [distance_rows, gak_rows, feature_rows, forest_rows, data_rows]
 
 
 def parse_arguments():

@@ -1,4 +1,4 @@
-"""DTW, k-NN and GAK in each library, with the arguments that give the same band."""
+"""DTW and k-NN in each library, with the arguments that give the same band."""
 
 from functools import partial
 
@@ -251,63 +251,3 @@ class LearnWindow(Job):
             return np.mean(y[model.kneighbors(return_distance=False)[:, 0]] == y)
 
         return lambda: np.argmax([score(percent / 100) for percent in range(101)]) / 100
-
-
-class Gak(Job):
-    def tsrust(x, y, sigma):
-        import tsrust
-
-        return lambda: tsrust.gak(x, y, sigma=sigma)
-
-    def tslearn(x, y, sigma):
-        from tslearn.metrics import gak
-
-        a, b = channels_last([x, y])
-        return lambda: gak(a, b, sigma=sigma)
-
-
-class GakMatrix(Job):
-    def tsrust(X, Y, sigma, n_jobs=1):
-        import tsrust
-
-        return lambda: tsrust.gak_matrix(X, Y, sigma=sigma, n_jobs=n_jobs)
-
-    def tslearn(X, Y, sigma):
-        from tslearn.metrics import cdist_gak
-        from tslearn.utils import to_time_series_dataset
-
-        A, B = (to_time_series_dataset(channels_last(Z)) for Z in (X, Y))
-        return lambda: cdist_gak(A, B, sigma=sigma)
-
-
-class GakSigma(Job):
-    def tsrust(X):
-        import tsrust
-
-        return lambda: tsrust.gak_sigma(X)
-
-    def tslearn(X):
-        from tslearn.metrics import sigma_gak
-
-        A = np.array(channels_last(X))
-        return lambda: sigma_gak(A, random_state=0)
-
-    def remark(library, ours, theirs):
-        return f"{theirs:.3g} from 100 points, against {ours:.3g}"
-
-
-class GakSvm(Job):
-    """Fitting and predicting, as a classifier if the labels are integers."""
-
-    def tsrust(X, y, queries, sigma, n_jobs=1):
-        import tsrust
-
-        kind = tsrust.GAKClassifier if y.dtype.kind == "i" else tsrust.GAKRegressor
-        return lambda: kind(sigma=sigma, n_jobs=n_jobs).fit(X, y).predict(queries)
-
-    def tslearn(X, y, queries, sigma):
-        from tslearn.svm import TimeSeriesSVC, TimeSeriesSVR
-
-        kind = TimeSeriesSVC if y.dtype.kind == "i" else TimeSeriesSVR
-        A, B = np.array(channels_last(X)), np.array(channels_last(queries))
-        return lambda: kind(kernel="gak", gamma=2 * sigma**2).fit(A, y).predict(B)

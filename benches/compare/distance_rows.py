@@ -1,4 +1,4 @@
-"""The DTW, k-NN and GAK rows."""
+"""The DTW and k-NN rows."""
 
 from functools import partial
 
@@ -37,18 +37,9 @@ def _training_set(name):
     return {"X": X, "y": y}
 
 
-def _with_sigma(make, *arguments):
-    import tsrust
-
-    inputs = make(*arguments)
-    del inputs["radius"]
-    inputs.pop("k", None)
-    return inputs | {"sigma": tsrust.gak_sigma(inputs["X"] if "X" in inputs else [inputs["x"]])}
-
-
-def _matrices(sizes, window=None, wrap=partial):
+def _matrices(sizes, window=None):
     return {
-        f"{name}, {rows} x {columns}": wrap(_matrix, name, rows, columns, window)
+        f"{name}, {rows} x {columns}": partial(_matrix, name, rows, columns, window)
         for name, (rows, columns) in sizes.items()
     }
 
@@ -64,7 +55,6 @@ def _walk_search(*shape, **options):
     return partial(_search, partial(labelled_walks, *shape), **options)
 
 
-_gak = partial(partial, _with_sigma)
 _MATRICES = {
     "OSULeaf": (32, 64),
     "GunPoint": (150, 50),
@@ -77,7 +67,6 @@ _UNEVEN = {
     "PickupGestureWiimoteZ": (50, 50),
 }
 _QUERIES = {"OSULeaf": 20, "ArrowHead": 175, "ItalyPowerDemand": 1029, "Computers": 6}
-_GAK = {"OSULeaf": (24, 48), "GunPoint": (100, 50), "BasicMotions": (40, 40)}
 _METHODS = ["kneighbors", "predict_proba", "predict_one", "evaluate", "KNNRegressor.predict"]
 _WINDOW_SETS = ["ArrowHead", "GunPoint", "ECG200", "Lightning7"]
 
@@ -101,7 +90,6 @@ ROWS = [
         {name: partial(_training_set, name) for name in _WINDOW_SETS},
         10,
     ),
-    Row("gak_matrix", jobs.GakMatrix, _matrices(_GAK, wrap=_gak), 10),
 ]
 
 SWEEP = [
@@ -169,38 +157,5 @@ SWEEP = [
             for method in _METHODS
         },
         threaded=False,
-    ),
-    Row(
-        "gak",
-        jobs.Gak,
-        {f"length {length:,}": _gak(_pair, length) for length in (8, 100, 3000)}
-        | {"length 100, 60 channels": _gak(_pair, 100, 60)},
-        threaded=False,
-    ),
-    Row(
-        "gak_matrix",
-        jobs.GakMatrix,
-        {
-            "2 x 3, length 2,000": _gak(_walk_matrix, 2, 3, 2000),
-            "1 x 500, length 100": _gak(_walk_matrix, 1, 500, 100),
-            "20 x 20, 60 channels": _gak(_walk_matrix, 20, 20, 60, 60),
-            "20 x 20, lengths 8 to 1,000": _gak(_walk_matrix, 20, 20, (8, 1000)),
-        },
-    ),
-    Row(
-        "gak_sigma",
-        jobs.GakSigma,
-        {f"{n:,} cases": lambda n=n: {"X": walks(n, 100)} for n in (10, 10_000)},
-        threaded=False,
-    ),
-    Row(
-        "GAK SVM, fit and predict",
-        jobs.GakSvm,
-        {
-            "classifier, 100 cases": _gak(_walk_search(100, 50, 64)),
-            "regressor, 100 cases": lambda: (
-                _with_sigma(_walk_search(100, 50, 64)) | {"y": np.arange(100) % 2 * 1.0}
-            ),
-        },
     ),
 ]
