@@ -3,7 +3,6 @@
 //! The binding makes no decisions. Its stubs are in `python/tsrust/_native/`.
 
 mod arrays;
-mod band;
 mod catch22;
 mod data;
 mod error;
@@ -15,6 +14,7 @@ mod rocket;
 mod runtime;
 mod svm;
 mod table;
+mod warping;
 
 #[pyo3::pymodule]
 mod _native {

@@ -2,14 +2,15 @@
 
 #[pyo3::pymodule(submodule)]
 pub mod neighbors {
-    use numpy::{PyArray1, PyReadonlyArray1};
+    use numpy::{Element, PyArray1, PyReadonlyArray1};
     use pyo3::prelude::*;
-    use tsrust_distance::Warping;
+    use tsrust_core::memory;
     use tsrust_distance::search::{self, Interest, Neighbor, Request, WindowGrid};
 
     use crate::arrays::CollectionArg;
-    use crate::band::BandArg;
+    use crate::error::to_python;
     use crate::job::Run;
+    use crate::warping::WarpingArg;
 
     type Indices<'py> = Bound<'py, PyArray1<isize>>;
     /// The distances and the cases of neighbours, flat.
@@ -31,15 +32,14 @@ pub mod neighbors {
             py: Python<'py>,
             training: CollectionArg<'_>,
             queries: CollectionArg<'_>,
-            request: (usize, BandArg, bool, bool),
+            request: (usize, WarpingArg, bool),
             run: Run,
         ) -> PyResult<Found<'py>> {
             let (training, queries) = (training.view()?, queries.view()?);
-            let (k, band, independent, with_distances) = request;
-            let warping = Warping { band: band.band()?, independent };
-            let request = Request { k, warping, with_distances };
+            let (k, warping, with_distances) = request;
+            let request = &Request { k, warping: warping.warping()?, with_distances };
             let found = run.detached(py, |job| self.0.search(training, queries, request, job))?;
-            Ok(to_arrays(py, found.iter()))
+            to_arrays(py, found.iter())
         }
 
         /// The neighbours in every run of windows, and the number of windows that each covers.
@@ -48,7 +48,7 @@ pub mod neighbors {
             py: Python<'py>,
             training: CollectionArg<'_>,
             cases: (usize, usize),
-            settings: (usize, bool, usize),
+            settings: (usize, WarpingArg, usize),
             labels: Option<PyReadonlyArray1<'_, isize>>,
             run: Run,
         ) -> PyResult<(Found<'py>, Indices<'py>)> {
@@ -57,23 +57,32 @@ pub mod neighbors {
                 Some(labels) => Interest::Labels(bytemuck::cast_slice(labels.as_slice()?)),
                 None => Interest::Distances,
             };
-            let ((start, stop), (k, independent, n_steps)) = (cases, settings);
-            let grid = WindowGrid { k, independent, n_steps, interest };
+            let ((start, stop), (k, warping, n_steps)) = (cases, settings);
+            let grid = &WindowGrid { k, warping: warping.warping()?, n_steps, interest };
             let found =
                 run.detached(py, |job| self.0.leave_one_out(training, start..stop, grid, job))?;
             let runs = found.iter().flatten();
             let n_windows = runs.clone().map(|one| one.n_windows.cast_signed());
             let neighbors = runs.flat_map(|one| &one.neighbors);
-            Ok((to_arrays(py, neighbors), PyArray1::from_iter(py, n_windows)))
+            Ok((to_arrays(py, neighbors)?, to_array(py, n_windows)?))
         }
     }
 
     fn to_arrays<'py, 'a>(
         py: Python<'py>,
         neighbors: impl Iterator<Item = &'a Neighbor> + Clone,
-    ) -> Found<'py> {
+    ) -> PyResult<Found<'py>> {
         let distances = neighbors.clone().map(|neighbor| neighbor.distance);
         let cases = neighbors.map(|neighbor| neighbor.case.cast_signed());
-        (PyArray1::from_iter(py, distances), PyArray1::from_iter(py, cases))
+        Ok((to_array(py, distances)?, to_array(py, cases)?))
+    }
+
+    fn to_array<T: Element>(
+        py: Python<'_>,
+        items: impl Iterator<Item = T> + Clone,
+    ) -> PyResult<Bound<'_, PyArray1<T>>> {
+        let mut values = memory::with_capacity(&[items.clone().count()]).map_err(to_python)?;
+        values.extend(items);
+        Ok(PyArray1::from_vec(py, values))
     }
 }

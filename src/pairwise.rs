@@ -1,4 +1,4 @@
-//! DTW and GAK, for one pair and for matrices.
+//! Distances and GAK, for one pair and for matrices.
 
 use numpy::{PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
@@ -33,54 +33,52 @@ pub mod pairwise {
         IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArrayDyn, PyReadwriteArray2,
     };
     use pyo3::prelude::*;
-    use tsrust_distance::Warping;
     use tsrust_distance::gak::suggest_sigma;
-    use tsrust_distance::pair::{self, PairDtw};
+    use tsrust_distance::pair::PairKernel;
 
     use super::{KernelArg, entries};
     use crate::arrays::{CollectionArg, series_pair};
-    use crate::band::BandArg;
     use crate::error::to_python;
     use crate::job::Run;
+    use crate::warping::WarpingArg;
 
     #[pyfunction]
-    fn dtw(
+    fn distance(
         x: PyReadonlyArrayDyn<'_, f64>,
         y: PyReadonlyArrayDyn<'_, f64>,
-        band: BandArg,
-        independent: bool,
+        warping: WarpingArg,
     ) -> PyResult<f64> {
         let (py, (x, y)) = (x.py(), series_pair(&x, &y)?);
-        let warping = Warping { band: band.band()?, independent };
-        Run::SERIAL.detached(py, |job| PairDtw::default().distance(x, y, warping, job))
+        let warping = warping.warping()?;
+        Run::SERIAL.detached(py, |job| PairKernel::default().distance(x, y, &warping, job))
     }
 
     #[pyfunction]
-    fn dtw_path<'py>(
+    fn distance_path<'py>(
         x: PyReadonlyArrayDyn<'py, f64>,
         y: PyReadonlyArrayDyn<'py, f64>,
-        band: BandArg,
+        warping: WarpingArg,
     ) -> PyResult<(Bound<'py, PyArray2<isize>>, f64)> {
-        let (py, (x, y), band) = (x.py(), series_pair(&x, &y)?, band.band()?);
-        let alignment = Run::SERIAL.detached(py, |job| pair::dtw_path(x, y, band, job))?;
-        let path = Array2::from(alignment.path).mapv(usize::cast_signed);
+        let (py, (x, y), warping) = (x.py(), series_pair(&x, &y)?, warping.warping()?);
+        let alignment =
+            Run::SERIAL.detached(py, |job| PairKernel::default().path(x, y, &warping, job))?;
+        let path = Array2::from(bytemuck::cast_vec::<_, [isize; 2]>(alignment.path));
         Ok((path.into_pyarray(py), alignment.distance))
     }
 
     #[pyfunction]
-    fn dtw_matrix(
+    fn distance_matrix(
         rows: CollectionArg<'_>,
         columns: Option<CollectionArg<'_>>,
         mut out: PyReadwriteArray2<'_, f64>,
         run: Run,
-        band: BandArg,
-        independent: bool,
+        warping: WarpingArg,
     ) -> PyResult<()> {
         let (rows, columns) =
             (rows.view()?, columns.as_ref().map(CollectionArg::view).transpose()?);
         let (py, out) = (out.py(), entries(&mut out)?);
-        let warping = Warping { band: band.band()?, independent };
-        run.detached(py, |job| tsrust_distance::dtw_matrix(rows, columns, warping, out, job))
+        let warping = warping.warping()?;
+        run.detached(py, |job| tsrust_distance::distance_matrix(rows, columns, &warping, out, job))
     }
 
     #[pyfunction]

@@ -33,3 +33,27 @@ def collections(draw, cases=(1, 40), channels=(1, 3), lengths=(1, 40), kinds=WIT
         make_series(rng, kind, n_channels, length)
         for length in rng.integers(shortest, longest + 1, n_cases)
     ]
+
+
+bands = st.one_of(
+    st.just({}),
+    st.fixed_dictionaries({"radius": st.integers(0, 4) | st.integers(0, 50)}),
+    st.fixed_dictionaries({"window": st.floats(0, 1)}),
+)
+
+_PARAMETERS = {
+    "dtw": {},
+    "adtw": {"warp_penalty": [0, 0.1, 1, 30]},
+    "wdtw": {"g": [0, 0.05, 1]},
+    "msm": {"c": [0, 0.1, 1, 5]},
+    "twe": {"nu": [0, 0.001, 0.5], "lmbda": [0, 0.25, 1]},
+    "erp": {"g": [0, -1, 0.3]},
+    "lcss": {"epsilon": [0, 0.3, 1, 2]},
+}
+METRICS = list(_PARAMETERS)
+
+
+def metric_params(metric):
+    """Some of the metric's parameters."""
+    choices = {name: st.sampled_from(values) for name, values in _PARAMETERS[metric].items()}
+    return st.fixed_dictionaries({}, optional=choices)

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from tsrust._distance.dtw import dtw as dtw
     from tsrust._distance.dtw import dtw_matrix as dtw_matrix
     from tsrust._distance.dtw import dtw_path as dtw_path
+    from tsrust._distance.elastic import distance as distance
+    from tsrust._distance.elastic import distance_matrix as distance_matrix
+    from tsrust._distance.elastic import distance_path as distance_path
     from tsrust._estimator.model_file import load as load
     from tsrust._estimator.model_file import load_metadata as load_metadata
     from tsrust._estimator.model_file import save as save

@@ -9,14 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from reference.knn import distances_to_all
-from strategies import NOISY, collections, make_series
+from strategies import NOISY, bands, collections, make_series
 from tsrust import dtw, dtw_matrix, dtw_path
-
-bands = st.one_of(
-    st.just({}),
-    st.fixed_dictionaries({"radius": st.integers(0, 50)}),
-    st.fixed_dictionaries({"window": st.floats(0, 1)}),
-)
 
 ENTRY_POINTS = {
     "dtw": dtw,

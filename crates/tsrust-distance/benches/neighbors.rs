@@ -1,4 +1,4 @@
-//! The DTW lane kernel and the neighbour search, on one thread.
+//! The lane kernel and the neighbour search, on one thread.
 
 use std::hint::black_box;
 
@@ -6,9 +6,9 @@ use criterion::{Criterion, Throughput, criterion_main};
 use fearless_simd::prelude::*;
 use tsrust_core::{CollectionBuf, Job, Rng, dispatch};
 use tsrust_distance::batch::Batch;
-use tsrust_distance::lanes::LaneDtw;
+use tsrust_distance::lanes::LaneKernel;
 use tsrust_distance::search::{Index, Interest, Request, WindowGrid};
-use tsrust_distance::{Band, Warping, cell};
+use tsrust_distance::{Band, Metric, Warping, cell};
 
 /// Random walks if `memory` is 1, which bounds prune well, and noise if it is 0, which they do not.
 fn series(n_cases: usize, n_channels: usize, length: usize, memory: f64) -> CollectionBuf {
@@ -24,7 +24,7 @@ fn series(n_cases: usize, n_channels: usize, length: usize, memory: f64) -> Coll
 }
 
 fn warping(window: f64) -> Warping {
-    Warping { band: Band::from_fraction(window).unwrap(), independent: false }
+    Warping { band: Band::from_fraction(window).unwrap(), ..Warping::default() }
 }
 
 /// Throughput is in cells.
@@ -45,12 +45,27 @@ fn lanes(criterion: &mut Criterion) {
     ] {
         // Between noise, nothing is pruned.
         let all = series(9, n_channels, length, 0.0);
-        let batch = Batch::of(all.view(), &[1, 2, 3, 4, 5, 6, 7, 8]);
-        let (mut kernel, warping) = (LaneDtw::default(), warping(window));
+        let batch = Batch::of(all.view(), &[1, 2, 3, 4, 5, 6, 7, 8]).unwrap();
+        let (mut kernel, warping) = (LaneKernel::default(), &warping(window));
         let band = warping.band.diagonals(length, length);
         let n_cells: usize = (0..length).map(|row| band.columns(row, length).len()).sum();
         group.throughput(Throughput::Elements(8 * n_cells as u64));
         group.bench_function(format!("{n_channels}x{length}/{window}"), |b| {
+            b.iter(|| kernel.distances(all.view().series(0), &batch, warping, job));
+        });
+    }
+}
+
+/// Throughput is in cells.
+fn metrics(criterion: &mut Criterion) {
+    let (mut group, job) = (criterion.benchmark_group("lanes"), &Job::new(1));
+    let all = series(9, 1, 400, 0.0);
+    let batch = Batch::of(all.view(), &[1, 2, 3, 4, 5, 6, 7, 8]).unwrap();
+    group.throughput(Throughput::Elements(8 * 400 * 400));
+    for name in ["adtw", "wdtw", "msm", "twe", "erp", "lcss"] {
+        let metric = Metric::new(name, &[0.01; 2][..1 + usize::from(name == "twe")]).unwrap();
+        let (mut kernel, warping) = (LaneKernel::default(), &Warping { metric, ..warping(1.0) });
+        group.bench_function(name, |b| {
             b.iter(|| kernel.distances(all.view().series(0), &batch, warping, job));
         });
     }
@@ -66,7 +81,7 @@ fn bare_cells<S: Simd, const CHAINS: usize>(simd: S, n_rounds: usize) -> f64 {
     let (value, above) = (cells[0] * black_box(0.5), cells[0] * black_box(2.0));
     for _ in 0..n_rounds {
         for cell in &mut cells {
-            *cell = cell::one_channel(*cell - value, cell.min(above).min(value));
+            *cell = cell::add_channel(*cell - value, cell.min(above).min(value));
         }
     }
     cells.into_iter().map(|cell| cell[0]).sum()
@@ -112,14 +127,14 @@ fn search(criterion: &mut Criterion) {
             criterion.benchmark_group(format!("search/{n_cases} {kind} {n_channels}x{length}"));
         group.throughput(Throughput::Elements(N_QUERIES as u64));
         for (k, window) in [(1, 1.0), (1, 0.1), (3, 1.0)] {
-            let request = Request { k, warping: warping(window), with_distances: k > 1 };
+            let request = &Request { k, warping: warping(window), with_distances: k > 1 };
             group.bench_function(format!("k={k}/{window}"), |b| {
                 b.iter(|| index.search(training, queries, request, job));
             });
         }
         let labels: Vec<usize> = (0..n_cases).map(|case| case % 5).collect();
         let interest = Interest::Labels(&labels);
-        let grid = WindowGrid { k: 1, independent: false, n_steps: 100, interest };
+        let grid = &WindowGrid { k: 1, warping: warping(1.0), n_steps: 100, interest };
         let cases = 0..N_QUERIES.min(n_cases);
         group.throughput(Throughput::Elements(cases.len() as u64));
         group.bench_function("every window", |b| {
@@ -131,6 +146,7 @@ fn search(criterion: &mut Criterion) {
 fn benches() {
     let criterion = &mut Criterion::default().configure_from_args();
     lanes(criterion);
+    metrics(criterion);
     limit(criterion);
     search(criterion);
 }

@@ -3,8 +3,8 @@
 use criterion::{Criterion, Throughput, criterion_main};
 use tsrust_core::{CollectionBuf, Job, Rng};
 use tsrust_distance::gak::{Form, Gak, Lags};
-use tsrust_distance::pair::{PairDtw, dtw_path};
-use tsrust_distance::{Band, Warping, dtw_matrix};
+use tsrust_distance::pair::PairKernel;
+use tsrust_distance::{Band, Warping, distance_matrix};
 
 fn noise(n_cases: usize, n_channels: usize, n_timepoints: usize) -> CollectionBuf {
     let mut rng = Rng::new(0, 0);
@@ -25,11 +25,13 @@ fn pairs(criterion: &mut Criterion) {
     ] {
         let series = noise(2, n_channels, length);
         let (x, y) = (series.view().series(0), series.view().series(1));
-        let warping = Warping { band: Band::from_radius(radius), independent: false };
+        let warping = &Warping { band: Band::from_radius(radius), ..Warping::default() };
         let mut group = criterion.benchmark_group(format!("pair/{n_channels}x{length}/{radius}"));
         group.throughput(Throughput::Elements((length * length.min(2 * radius + 1)) as u64));
-        group.bench_function("dtw", |b| b.iter(|| PairDtw::default().distance(x, y, warping, job)));
-        group.bench_function("path", |b| b.iter(|| dtw_path(x, y, warping.band, job)));
+        group.bench_function("dtw", |b| {
+            b.iter(|| PairKernel::default().distance(x, y, warping, job))
+        });
+        group.bench_function("path", |b| b.iter(|| PairKernel::default().path(x, y, warping, job)));
         for (name, sigma) in [("gak", 100.0), ("gak in log space", 0.01)] {
             let gak = Gak::new(sigma, Lags::Tapered(radius), Form::default()).unwrap();
             group.bench_function(name, |b| b.iter(|| gak.value(x, y, job)));
@@ -49,7 +51,7 @@ fn matrices(criterion: &mut Criterion) {
         let mut group = criterion.benchmark_group(format!("matrix/{n_rows}x{n_columns}/{length}"));
         group.throughput(Throughput::Elements((out.len() * length * length) as u64));
         group.bench_function("dtw", |b| {
-            b.iter(|| dtw_matrix(rows, Some(columns), Warping::default(), out, job));
+            b.iter(|| distance_matrix(rows, Some(columns), &Warping::default(), out, job));
         });
         let [rows, columns] = [rows, columns].map(|side| gak.prepare(side, None, job).unwrap());
         group.bench_function("gak", |b| b.iter(|| gak.matrix(&rows, Some(&columns), out, job)));

@@ -9,15 +9,6 @@ use crate::Error;
 /// Lifts products such as 0.29 * 100, which is just under 29 in binary, to the intended integer.
 const ROUNDING_ALLOWANCE: f64 = 1e-9;
 
-/// The settings of dynamic time warping. The default has no band and warps channels together.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub struct Warping {
-    /// How far a path may stray from the diagonal.
-    pub band: Band,
-    /// Whether each channel is warped alone. The distance is then the sum of the channels'.
-    pub independent: bool,
-}
-
 /// A band around the diagonal, widened by the difference in length so that it always holds a path.
 ///
 /// ```
@@ -85,7 +76,7 @@ impl Band {
 }
 
 /// The cells with `-below <= column - row <= above`. Either limit may lie outside the matrix.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub struct Diagonals {
     /// How many diagonals below the main one are included.
     pub below: usize,

@@ -7,7 +7,7 @@
 
 use fearless_simd::{Simd, SimdBase, f32x4};
 use tsrust_core::lanes::{Float, Lanes};
-use tsrust_core::{Collection, Series, dispatch};
+use tsrust_core::{Collection, Error, Series, dispatch, memory};
 
 /// The most series that a batch of any precision holds.
 const MAX_LANES: usize = 16;
@@ -25,18 +25,27 @@ pub struct Batch<T: Float = f64> {
 
 impl Batch {
     /// A batch of the given cases, of which there must be 1 to 8.
-    pub fn of(collection: Collection<'_>, cases: &[usize]) -> Self {
+    ///
+    /// # Errors
+    /// If it does not fit in memory.
+    pub fn of(collection: Collection<'_>, cases: &[usize]) -> Result<Self, Error> {
         let mut batch = Self::default();
-        batch.refill(cases.iter().map(|&case| collection.series(case)));
-        batch
+        batch.refill(cases.iter().map(|&case| collection.series(case)))?;
+        Ok(batch)
     }
 
     /// Replaces the contents with 1 to 8 series that have one channel count, reusing the memory.
-    pub fn refill<'a>(&mut self, series: impl Iterator<Item = Series<'a>> + Clone) {
+    ///
+    /// # Errors
+    /// If they do not fit in memory.
+    pub fn refill<'a>(
+        &mut self,
+        series: impl Iterator<Item = Series<'a>> + Clone,
+    ) -> Result<(), Error> {
         let n_channels = series.clone().next().map_or(1, Series::n_channels);
         let n_points = self.set_shape(n_channels, series.clone().map(Series::n_timepoints));
         self.points.clear();
-        self.points.resize(n_points, f64::INFINITY.in_every_lane());
+        memory::resize(&mut self.points, n_points, f64::INFINITY.in_every_lane())?;
         for (lane, one) in series.enumerate() {
             for (channel, values) in one.channels().enumerate() {
                 for (point, &value) in self.points.chunks_exact_mut(n_channels).zip(values) {
@@ -44,6 +53,7 @@ impl Batch {
                 }
             }
         }
+        Ok(())
     }
 }
 
@@ -58,16 +68,21 @@ impl Batch<f32> {
         &mut self,
         n_channels: usize,
         series: impl Iterator<Item = (&'a [Quad], usize)>,
-    ) {
+    ) -> Result<(), Error> {
         let mut rows: [&[Quad]; f32::LANES] = Default::default();
         let lengths = series.zip(&mut rows).map(|((quads, length), row)| {
             *row = quads;
             length
         });
         let n_points = self.set_shape(n_channels, lengths);
-        self.points.resize(n_points.next_multiple_of(4), f32::INFINITY.in_every_lane());
+        memory::resize(
+            &mut self.points,
+            n_points.next_multiple_of(4),
+            f32::INFINITY.in_every_lane(),
+        )?;
         dispatch!(simd => transpose(simd, &rows, &mut self.points));
         self.points.truncate(n_points);
+        Ok(())
     }
 }
 
@@ -146,8 +161,11 @@ impl<T: Float> Batch<T> {
 
 /// The cases from shortest to longest, equal lengths in their own order. Batches cut from this
 /// order waste few lanes on padding.
-pub fn cases_by_length(collection: Collection<'_>) -> Vec<usize> {
-    let mut cases: Vec<usize> = (0..collection.n_cases()).collect();
-    cases.sort_by_key(|&case| collection.series(case).n_timepoints());
-    cases
+///
+/// # Errors
+/// If they do not fit in memory.
+pub fn cases_by_length(collection: Collection<'_>) -> Result<Vec<usize>, Error> {
+    let mut cases = memory::collect(0..collection.n_cases())?;
+    cases.sort_unstable_by_key(|&case| (collection.series(case).n_timepoints(), case));
+    Ok(cases)
 }

@@ -1,45 +1,45 @@
-//! The matrix of DTW distances.
+//! The matrix of distances.
 
 use tsrust_core::{Collection, Job};
 
 use crate::batch::Batch;
-use crate::lanes::LaneDtw;
+use crate::lanes::LaneKernel;
 use crate::matrix::{LANES, Measure, fill};
-use crate::pair::PairDtw;
+use crate::pair::PairKernel;
 use crate::{Diagonals, Error, Warping};
 
-/// Fills `out`, row after row, with the DTW distance from each series of `rows` to each of
+/// Fills `out`, row after row, with the distance from each series of `rows` to each of
 /// `columns`. Without `columns` they are the rows, and half the matrix is computed.
 ///
 /// Progress is counted in entries of the matrix.
 ///
 /// ```
 /// use tsrust_core::{CollectionBuf, Job};
-/// use tsrust_distance::{Warping, dtw_matrix};
+/// use tsrust_distance::{Warping, distance_matrix};
 ///
 /// let series = CollectionBuf::from_series(1, [&[1.0, 2.0, 3.0][..], &[1.0, 2.0]])?;
 /// let mut distances = [f64::NAN; 4];
-/// dtw_matrix(series.view(), None, Warping::default(), &mut distances, &Job::new(2))?;
+/// distance_matrix(series.view(), None, &Warping::default(), &mut distances, &Job::new(2))?;
 /// assert_eq!(distances, [0.0, 1.0, 1.0, 0.0]);
 /// # Ok::<(), tsrust_distance::Error>(())
 /// ```
 ///
 /// # Errors
-/// If the channel counts differ, `out` has another size, a distance is out of range, or the job is
-/// cancelled.
-pub fn dtw_matrix(
+/// If the series do not suit each other or the metric, `out` has another size, a distance is out
+/// of range, or the job is cancelled.
+pub fn distance_matrix(
     rows: Collection<'_>,
     columns: Option<Collection<'_>>,
-    warping: Warping,
+    warping: &Warping,
     out: &mut [f64],
     job: &Job<'_>,
 ) -> Result<(), Error> {
-    fill(&warping, rows, columns, out, job)
+    fill(warping, rows, columns, out, job)
 }
 
 impl Measure for Warping {
     type Side<'a> = Collection<'a>;
-    type Scratch = (PairDtw, LaneDtw);
+    type Scratch = (PairKernel, LaneKernel);
 
     fn series<'a>(side: Self::Side<'a>) -> Collection<'a> {
         side
@@ -49,7 +49,8 @@ impl Measure for Warping {
         self.band.diagonals(n_rows, n_columns)
     }
 
-    fn of_self(&self, _: (Collection<'_>, usize)) -> Result<f64, Error> {
+    fn of_self(&self, (side, case): (Collection<'_>, usize)) -> Result<f64, Error> {
+        self.metric.check(side.n_channels(), side.series(case).n_timepoints())?;
         Ok(0.0)
     }
 
@@ -60,7 +61,7 @@ impl Measure for Warping {
         (candidates, candidate): (Collection<'_>, usize),
         job: &Job<'_>,
     ) -> Result<f64, Error> {
-        pair.distance(queries.series(query), candidates.series(candidate), *self, job)
+        pair.distance(queries.series(query), candidates.series(candidate), self, job)
     }
 
     fn of_batch(
@@ -71,6 +72,6 @@ impl Measure for Warping {
         batch: &Batch,
         job: &Job<'_>,
     ) -> Result<[f64; LANES], Error> {
-        lanes.distances(queries.series(query), batch, *self, job)
+        lanes.distances(queries.series(query), batch, self, job)
     }
 }

@@ -28,6 +28,17 @@ pub enum Error {
          of float64; rescale the data"
     )]
     OutOfScale { largest: f64 },
+    #[error("there is no metric {name:?} with the parameters {parameters:?}")]
+    BadMetric { name: String, parameters: Vec<f64> },
+    #[error(
+        "with g = {g}, the weights of series of {longest} points are too small for float64; g must \
+         suit the length, and be at most {most}"
+    )]
+    WeightsUnderflow { g: f64, longest: usize, most: f64 },
+    #[error("g_arr must have a value for each of the {n_channels} channels, but has {found}")]
+    GapValueCount { found: usize, n_channels: usize },
+    #[error("each channel is aligned alone, so there is no one path; pass one channel at a time")]
+    NoSinglePath,
     #[error("k must be from 1 to the number of candidates, {n_candidates}, not {k}")]
     BadNeighborCount { k: usize, n_candidates: usize },
     #[error("there are {n_labels} labels for {n_cases} cases")]

@@ -1,24 +1,27 @@
-//! Dynamic time warping, exact neighbour search and the global alignment kernel.
+//! Elastic distances, exact neighbour search and the global alignment kernel.
 //!
 //! | For | Use |
 //! |---|---|
-//! | one DTW distance, or its path | [`pair`] |
-//! | a matrix of distances | [`dtw_matrix`] |
+//! | the choice of distance | [`Metric`], in a [`Warping`] |
+//! | one distance, or its path | [`pair`] |
+//! | a matrix of distances | [`distance_matrix`] |
 //! | nearest neighbours, and the best window for them | [`search`] |
 //! | the global alignment kernel | [`gak`] |
 //!
-//! Matrices and searches put one series in each vector lane ([`batch`], [`lanes`]). All the DTW
-//! kernels share [`cell`] and [`scale`], and so give the same bits for the same pair.
+//! Matrices and searches put one series in each vector lane ([`batch`], [`lanes`]). All the kernels
+//! take their cells from [`metric`], and so give the same bits for the same pair.
 //!
 //! ```
 //! use tsrust_core::{Job, Series};
-//! use tsrust_distance::{Band, Warping, pair::PairDtw};
+//! use tsrust_distance::{Band, Metric, Warping, pair::PairKernel};
 //!
 //! let (x, y) = (Series::new(&[0.0, 3.0, 0.0, 0.0], 1)?, Series::new(&[0.0, 0.0, 4.0, 0.0], 1)?);
-//! let (mut dtw, job) = (PairDtw::default(), Job::new(1));
-//! let unwarped = Warping { band: Band::from_radius(0), independent: false };
-//! assert_eq!(dtw.distance(x, y, unwarped, &job)?, 5.0);
-//! assert_eq!(dtw.distance(x, y, Warping::default(), &job)?, 1.0);
+//! let (mut kernel, job, dtw) = (PairKernel::default(), Job::new(1), Warping::default());
+//! let unwarped = Warping { band: Band::from_radius(0), ..dtw.clone() };
+//! let amerced = Warping { metric: Metric::new("adtw", &[1.5])?, ..dtw.clone() };
+//! assert_eq!(kernel.distance(x, y, &dtw, &job)?, 1.0);
+//! assert_eq!(kernel.distance(x, y, &amerced, &job)?, 2.0);
+//! assert_eq!(kernel.distance(x, y, &unwarped, &job)?, 5.0);
 //! # Ok::<(), tsrust_distance::Error>(())
 //! ```
 
@@ -30,12 +33,14 @@ mod error;
 pub mod gak;
 pub mod lanes;
 mod matrix;
+pub mod metric;
 mod narrow;
 pub mod pair;
-pub mod scale;
+mod scale;
 pub mod search;
 mod stripes;
 
-pub use band::{Band, Diagonals, Warping};
-pub use distances::dtw_matrix;
+pub use band::{Band, Diagonals};
+pub use distances::distance_matrix;
 pub use error::Error;
+pub use metric::{Metric, Warping};

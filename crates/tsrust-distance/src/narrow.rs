@@ -1,4 +1,5 @@
-//! DTW in a band of a few diagonals, where a strip of rows would spend most of its steps outside.
+//! A plain metric in a band of a few diagonals, where a strip of rows would spend most of its steps
+//! outside.
 //!
 //! ```text
 //! for each round:
@@ -12,6 +13,8 @@ use fearless_simd::prelude::*;
 use tsrust_core::lanes::{Float, Vector};
 use tsrust_core::{Job, Pace};
 
+use crate::cell::Gap;
+use crate::metric::{Elastic, Terms, constant};
 use crate::{Diagonals, Error, cell};
 
 /// Rounds between two looks at whether any cell is within the limit.
@@ -27,14 +30,15 @@ pub(crate) struct Narrow {
 }
 
 impl Narrow {
-    /// The sum of squares along the best path, in a band of at most `DIAGONALS`.
+    /// The last cell, in a band of at most `DIAGONALS`.
     ///
     /// `gap(channel, row, column)` is the difference between the two series. A total above its
     /// lane's `limit` may come out infinite.
     #[inline(always)]
-    pub fn total<S, V, const DIAGONALS: usize, const MANY_CHANNELS: bool>(
+    pub fn total<S, V, M, const DIAGONALS: usize, const MANY_CHANNELS: bool>(
         self,
         simd: S,
+        metric: &M,
         gap: impl Fn(usize, usize, usize) -> V,
         limit: V,
         pace: &mut Pace,
@@ -43,10 +47,12 @@ impl Narrow {
     where
         S: Simd,
         V: Vector<S>,
+        M: Elastic,
     {
         let (zero, infinity) =
             (V::splat(simd, Default::default()), V::splat(simd, Float::INFINITY));
         let Self { n_rows, n_columns, n_channels, band } = self;
+        let parameter = constant::<S, V>(simd, metric.parameter());
         let last_diagonal = band.below + n_columns - n_rows;
         let mut cells = [infinity; DIAGONALS];
         // Indexing the cells by a variable would keep them in memory throughout.
@@ -60,7 +66,7 @@ impl Narrow {
                     if $diagonal >= DIAGONALS || $diagonal >= band.count() {
                         break 'half;
                     }
-                    self.advance::<S, V, MANY_CHANNELS>(&mut cells, $diagonal, round, &gap, zero);
+                    self.advance::<S, V, M, MANY_CHANNELS>(&mut cells, $diagonal, round, &gap, parameter);
                 )*}};
             }
             const { assert!(DIAGONALS <= 31) };
@@ -82,28 +88,30 @@ impl Narrow {
 
     /// Computes the cell that `diagonal` has in this round, if it is in the matrix.
     #[inline(always)]
-    fn advance<S: Simd, V: SimdFloat<S>, const MANY_CHANNELS: bool>(
+    fn advance<S: Simd, V: Vector<S>, M: Elastic, const MANY_CHANNELS: bool>(
         self,
         cells: &mut [V],
         diagonal: usize,
         round: usize,
         gap: &impl Fn(usize, usize, usize) -> V,
-        zero: V,
+        parameter: V,
     ) {
         let row = round.wrapping_sub(diagonal / 2);
         let column = (round + diagonal.div_ceil(2)).wrapping_sub(self.band.below);
         if row < self.n_rows && column < self.n_columns {
+            // At the edge a cell stands in for its missing neighbour: no step beats its own match.
             let (left, up) = (diagonal.saturating_sub(1), (diagonal + 1).min(cells.len() - 1));
-            let best = cells[diagonal].min(cells[left]).min(cells[up]);
-            cells[diagonal] = if MANY_CHANNELS {
-                let mut cost = zero;
+            let gap = if MANY_CHANNELS {
+                let mut sum = constant(parameter.token(), 0.0);
                 for channel in 0..self.n_channels {
-                    cost = cell::add_channel(gap(channel, row, column), cost);
+                    sum = cell::add_channel(gap(channel, row, column), sum);
                 }
-                cell::many_channels(cost, best)
+                Gap::Squares(sum)
             } else {
-                cell::one_channel(gap(0, row, column), best)
+                Gap::Difference(gap(0, row, column))
             };
+            let predecessors = [cells[diagonal], cells[up], cells[left]];
+            cells[diagonal] = M::cell(Terms::plain(gap, parameter), predecessors);
         }
     }
 }

@@ -4,9 +4,10 @@
 //! is finite and not tiny lost nothing to overflow or underflow. Any other pair is computed again,
 //! multiplied by a power of two, which is exact. The decision rests on the pair alone.
 
-use tsrust_core::Series;
+use tsrust_core::{Series, memory};
 
-use crate::Error;
+use crate::metric::Total;
+use crate::{Error, Metric};
 
 /// Above this total, whatever underflowed on the way is far below the last bit.
 const SMALLEST_SAFE_TOTAL: f64 = power_of_two(-920);
@@ -19,84 +20,54 @@ const fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
-/// Whether the root of this total of squares is the distance, whatever the series were.
+/// Whether this total gives the distance, whatever the series were.
 #[inline]
-pub fn is_safe(total: f64) -> bool {
-    (SMALLEST_SAFE_TOTAL..f64::INFINITY).contains(&total)
-}
-
-/// Two series multiplied by one power of two, so that their total of squares is in range.
-#[derive(Debug)]
-pub struct Rescaled {
-    values: [Vec<f64>; 2],
-    n_channels: usize,
-    factor: f64,
-    largest: f64,
-}
-
-impl Rescaled {
-    /// The pair to compute again, or `None` if `total`, which a kernel gave for it, is right.
-    #[inline]
-    pub fn if_needed(total: f64, x: Series<'_>, y: Series<'_>) -> Option<Self> {
-        if is_safe(total) {
-            return None;
-        }
-        let magnitudes = || x.values().iter().chain(y.values()).map(|value| value.abs());
-        let factor = if total.is_finite() { RESCUE_FACTOR } else { RESCUE_FACTOR.recip() };
-        let is_tiny = |magnitude| 0.0 < magnitude && magnitude < SMALLEST_SAFE_VALUE;
-        (total.is_infinite() || magnitudes().any(is_tiny)).then(|| Self {
-            values: [x, y].map(|series| series.values().iter().map(|v| v * factor).collect()),
-            n_channels: x.n_channels(),
-            factor,
-            largest: magnitudes().fold(0.0, f64::max),
-        })
-    }
-
-    /// The two series.
-    ///
-    /// # Errors
-    /// [`Error::OutOfScale`], if they hold huge values and differ only in tiny ones.
-    pub fn pair(&self) -> Result<(Series<'_>, Series<'_>), Error> {
-        let series = |values| Series::new(values, self.n_channels).map_err(|_| self.error());
-        Ok((series(&self.values[0])?, series(&self.values[1])?))
-    }
-
-    /// The distance of the original series, given a kernel's total for [`Rescaled::pair`].
-    ///
-    /// # Errors
-    /// [`Error::OutOfScale`], if the distance itself overflows.
-    pub fn distance(&self, total: f64) -> Result<f64, Error> {
-        Some(total.sqrt() / self.factor).filter(|root| root.is_finite()).ok_or(self.error())
-    }
-
-    fn error(&self) -> Error {
-        Error::OutOfScale { largest: self.largest }
+pub fn is_safe(total: f64, kind: Total) -> bool {
+    match kind {
+        Total::Squares => (SMALLEST_SAFE_TOTAL..f64::INFINITY).contains(&total),
+        // A distance between points of several channels is the root of a sum of squares.
+        Total::Lengths => (SMALLEST_SAFE_TOTAL..f64::INFINITY).contains(&(total * total)),
+        Total::Count => total < f64::INFINITY,
     }
 }
 
 /// The distance of `x` and `y`, for which a kernel gave `total`. If that cannot be trusted,
-/// `kernel` is asked for the total of a rescaled pair.
+/// `kernel` is asked for the total of the pair and the metric at another scale.
 ///
 /// # Errors
-/// [`Error::OutOfScale`], or the kernel's.
+/// [`Error::OutOfScale`], if the distance overflows, or the series hold huge values and differ only
+/// in tiny ones. Otherwise the kernel's.
 #[inline]
-pub fn root(
+pub fn distance(
     total: f64,
+    metric: &Metric,
     x: Series<'_>,
     y: Series<'_>,
-    kernel: impl FnOnce(Series<'_>, Series<'_>) -> Result<f64, Error>,
+    kernel: impl FnOnce(&Metric, Series<'_>, Series<'_>) -> Result<f64, Error>,
 ) -> Result<f64, Error> {
-    let Some(rescaled) = Rescaled::if_needed(total, x, y) else { return Ok(total.sqrt()) };
-    let (x, y) = rescaled.pair()?;
-    rescaled.distance(kernel(x, y)?)
+    let lengths = [x.n_timepoints(), y.n_timepoints()];
+    let magnitudes = || x.values().iter().chain(y.values()).map(|value| value.abs());
+    let is_tiny = |magnitude| 0.0 < magnitude && magnitude < SMALLEST_SAFE_VALUE;
+    if is_safe(total, metric.traits().total) || (total < 1.0 && !magnitudes().any(is_tiny)) {
+        return Ok(metric.distance(total, lengths));
+    }
+    let factor = if total < 1.0 { RESCUE_FACTOR } else { RESCUE_FACTOR.recip() };
+    let error = || Error::OutOfScale { largest: magnitudes().fold(0.0, f64::max) };
+    let scaled = |series: Series<'_>| memory::collect(series.values().iter().map(|v| v * factor));
+    let values = [scaled(x)?, scaled(y)?];
+    let [x, y] = values.each_ref().map(|one| Series::new(one, x.n_channels()).map_err(|_| error()));
+    let distance = metric.distance(kernel(&metric.scaled(factor), x?, y?)?, lengths) / factor;
+    if distance.is_finite() { Ok(distance) } else { Err(error()) }
 }
 
-/// Adds the distance of one channel to that of the channels before it, for independent warping.
+/// Adds the distance of one channel to that of the channels before it. One that was pruned is
+/// infinite, and makes the sum so.
 ///
 /// # Errors
 /// [`Error::OutOfScale`], if the sum overflows.
 #[inline]
 pub fn add_distances(sum: f64, channel: f64) -> Result<f64, Error> {
     let largest = sum.max(channel);
-    Some(sum + channel).filter(|sum| sum.is_finite()).ok_or(Error::OutOfScale { largest })
+    let overflows = largest.is_finite() && (sum + channel).is_infinite();
+    if overflows { Err(Error::OutOfScale { largest }) } else { Ok(sum + channel) }
 }

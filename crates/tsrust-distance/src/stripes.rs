@@ -14,9 +14,9 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Job, Pace, Series};
+use tsrust_core::{Job, Pace, Series, memory};
 
+use crate::cell::{Gap, add_channel};
 use crate::{Diagonals, Error};
 
 /// A multiple of the height of every stripe.
@@ -25,9 +25,12 @@ pub(crate) const MAX_HEIGHT: usize = 32;
 /// What is known of a vector of cells before they are computed.
 #[derive(Clone, Copy)]
 pub(crate) struct Cells<V> {
-    /// The difference between the two series, or with `many_channels` the sum of its squares.
-    pub gap: V,
-    pub many_channels: bool,
+    /// From the second series to the first.
+    pub gap: Gap<V>,
+    /// The same for the diagonal predecessors, if the recurrence looks back.
+    pub previous_gap: Gap<V>,
+    /// The first cell's row. Each of the other cells is in the row above the one before it.
+    pub row: usize,
     /// Each cell's column less its row.
     pub offset: V,
     /// The first cell's column plus [`MAX_HEIGHT`]. The other cells' columns follow it.
@@ -36,11 +39,14 @@ pub(crate) struct Cells<V> {
     pub near_edge: bool,
 }
 
-impl<V: Copy + std::ops::Mul<Output = V>> Cells<V> {
+impl<V: Copy> Cells<V> {
     /// The squared distance between the two series.
     #[inline(always)]
-    pub fn cost(self) -> V {
-        if self.many_channels { self.gap } else { self.gap * self.gap }
+    pub fn cost<S: Simd>(self) -> V
+    where
+        V: SimdFloat<S>,
+    {
+        self.gap.square()
     }
 }
 
@@ -50,6 +56,10 @@ pub(crate) trait Recurrence<const PARTS: usize> {
     const ORIGIN: [f64; PARTS];
     /// A cell that no path reaches.
     const OUTSIDE: [f64; PARTS];
+    /// Whether the cells need [`Cells::previous_gap`]. Before its first point a series is 0.
+    const LOOKS_BACK: bool = false;
+    /// Whether the series always have one channel, so that no kernel for more is compiled.
+    const ONE_CHANNEL: bool = false;
 
     /// The cells that follow from these predecessors.
     fn cell<S: Simd, V: SimdFloat<S, Element = f64>>(
@@ -58,11 +68,8 @@ pub(crate) trait Recurrence<const PARTS: usize> {
         diagonal_up_left: [[V; PARTS]; 3],
     ) -> [V; PARTS];
 
-    /// Is told where a stripe starts: its first row, its height and its first step.
-    #[inline(always)]
-    fn begin_stripe(&mut self, _row: usize, _height: usize, _step: usize) {}
-
-    /// Is shown every vector that is computed, in order.
+    /// Is shown every vector that is computed, in order: stripe by stripe, step by step, and from
+    /// the last row to the first.
     #[inline(always)]
     fn record(&mut self, _cells: &[f64]) {}
 }
@@ -100,8 +107,9 @@ impl Block {
 pub(crate) struct Stripes<const PARTS: usize> {
     /// The channels of the second series, each with [`MAX_HEIGHT`] zeros on either side.
     y: Vec<f64>,
-    /// For each channel, the first series in the rows of the stripe, last row first.
-    x: Vec<[f64; MAX_HEIGHT]>,
+    /// For each channel, the first series in the rows of the stripe, last row first, and then in
+    /// the row above.
+    x: Vec<[f64; MAX_HEIGHT + 1]>,
     /// The last row of the last stripe, padded as a channel of `y` is.
     row: Vec<[f64; PARTS]>,
     pace: Pace,
@@ -117,19 +125,16 @@ impl<const PARTS: usize> Stripes<PARTS> {
     /// Makes `y` the series along the columns, and stands above the first row.
     pub fn start<R: Recurrence<PARTS>>(&mut self, y: Series<'_>) -> Result<(), Error> {
         let padded_length = y.n_timepoints() + 2 * MAX_HEIGHT;
-        // The last is room for a recurrence to keep a number of its own for each column.
-        let size = Bytes::of::<f64>(&[padded_length, y.n_channels() + PARTS + 1]);
-        ensure_fits(size, || format!("aligning series of {} points", y.n_timepoints()))?;
         self.y.clear();
-        self.y.reserve(padded_length * y.n_channels());
+        memory::reserve(&mut self.y, padded_length * y.n_channels())?;
         for channel in y.channels() {
             self.y.extend([0.0; MAX_HEIGHT]);
             self.y.extend_from_slice(channel);
             self.y.extend([0.0; MAX_HEIGHT]);
         }
-        self.x.resize(y.n_channels(), [0.0; MAX_HEIGHT]);
+        memory::resize(&mut self.x, y.n_channels(), [0.0; MAX_HEIGHT + 1])?;
         self.row.clear();
-        self.row.resize(padded_length, R::OUTSIDE);
+        memory::resize(&mut self.row, padded_length, R::OUTSIDE)?;
         self.row[MAX_HEIGHT - 1] = R::ORIGIN;
         Ok(())
     }
@@ -161,6 +166,7 @@ impl<const PARTS: usize> Stripes<PARTS> {
         for first_row in block.rows.clone().step_by(height) {
             let rows = first_row..block.rows.end.min(first_row + height);
             for (stripe, channel) in self.x.iter_mut().zip(x.channels()) {
+                stripe[height] = channel[..first_row].last().copied().unwrap_or(0.0);
                 for (slot, &value) in stripe[..height].iter_mut().rev().zip(&channel[rows.clone()])
                 {
                     *slot = value;
@@ -168,7 +174,7 @@ impl<const PARTS: usize> Stripes<PARTS> {
             }
             self.pace
                 .worked((block.columns_of(&rows).len() + height) * height * self.x.len(), job)?;
-            last_cell = if self.x.len() == 1 {
+            last_cell = if const { R::ONE_CHANNEL } || self.x.len() == 1 {
                 self.stripe::<S, V, R, VECTORS, false>(simd, recurrence, block, rows)
             } else {
                 self.stripe::<S, V, R, VECTORS, true>(simd, recurrence, block, rows)
@@ -195,7 +201,6 @@ impl<const PARTS: usize> Stripes<PARTS> {
         let (mut step, end) = (columns.start, columns.end + rows.len() - 1);
         let inside_band =
             (rows.start + 2 * height - 1).saturating_sub(band.below)..rows.start + band.above;
-        recurrence.begin_stripe(rows.start, height, step);
 
         let outside = splat::<S, V, PARTS>(simd, R::OUTSIDE);
         let mut front = Front { cells: [outside; VECTORS], above: [outside; VECTORS] };
@@ -253,7 +258,7 @@ impl<const PARTS: usize> Stripes<PARTS> {
 
         let first = MAX_HEIGHT + steps.start + 1 - height;
         let reach = first..first + steps.len() + height - 1;
-        let (x, y) = (load::<S, V, VECTORS>(simd, &self.x[0]), &self.y[first..]);
+        let x = load::<S, V, VECTORS>(simd, &self.x[0]);
         let row = &mut self.row[reach.clone()];
         for (step, window) in self.y[reach].windows(height).enumerate() {
             let mut gaps = load::<S, V, VECTORS>(simd, window);
@@ -261,7 +266,18 @@ impl<const PARTS: usize> Stripes<PARTS> {
                 gaps[vector] = x[vector] - gaps[vector];
             }
             if MANY_CHANNELS {
-                gaps = squares(simd, gaps, &self.x, &y[step..], stride);
+                gaps = squares(simd, gaps, &self.x, 0, &self.y[first + step..], stride);
+            }
+            let mut previous_gaps = gaps;
+            if R::LOOKS_BACK {
+                let y = &self.y[first + step - 1..];
+                previous_gaps = load::<S, V, VECTORS>(simd, &self.x[0][1..]);
+                for (gap, y) in previous_gaps.iter_mut().zip(load::<S, V, VECTORS>(simd, y)) {
+                    *gap -= y;
+                }
+                if MANY_CHANNELS {
+                    previous_gaps = squares(simd, previous_gaps, &self.x, 1, y, stride);
+                }
             }
             let row = &mut row[step..step + height];
             let top = splat(simd, row[height - 1]);
@@ -270,8 +286,9 @@ impl<const PARTS: usize> Stripes<PARTS> {
                 let up = next_lanes(left, *front.cells.get(vector + 1).unwrap_or(&top));
                 let offset = offset + (2 * vector * V::LEN) as f64;
                 let at = Cells {
-                    gap,
-                    many_channels: MANY_CHANNELS,
+                    gap: as_gap::<V, MANY_CHANNELS>(gap),
+                    previous_gap: as_gap::<V, MANY_CHANNELS>(previous_gaps[vector]),
+                    row: first_row + height - 1 - vector * V::LEN,
                     offset,
                     padded_column: first + step + vector * V::LEN,
                     near_edge: EDGE,
@@ -294,12 +311,19 @@ impl<const PARTS: usize> Stripes<PARTS> {
     }
 }
 
-/// The sums of squared differences over all channels, given the `differences` in the first.
+#[inline(always)]
+fn as_gap<V, const MANY_CHANNELS: bool>(gap: V) -> Gap<V> {
+    if MANY_CHANNELS { Gap::Squares(gap) } else { Gap::Difference(gap) }
+}
+
+/// The sums of squared differences over all channels, given the `differences` in the first. The
+/// rows of `x` are read `back` rows higher.
 #[inline(always)]
 fn squares<S: Simd, V: SimdFloat<S, Element = f64>, const VECTORS: usize>(
     simd: S,
     differences: [V; VECTORS],
-    x: &[[f64; MAX_HEIGHT]],
+    x: &[[f64; MAX_HEIGHT + 1]],
+    back: usize,
     y: &[f64],
     stride: usize,
 ) -> [V; VECTORS] {
@@ -310,9 +334,9 @@ fn squares<S: Simd, V: SimdFloat<S, Element = f64>, const VECTORS: usize>(
     let mut y = y;
     for x in &x[1..] {
         y = &y[stride..];
-        let (x, y) = (load::<S, V, VECTORS>(simd, x), load::<S, V, VECTORS>(simd, y));
+        let (x, y) = (load::<S, V, VECTORS>(simd, &x[back..]), load::<S, V, VECTORS>(simd, y));
         for vector in 0..VECTORS {
-            sums[vector] = crate::cell::add_channel(x[vector] - y[vector], sums[vector]);
+            sums[vector] = add_channel(x[vector] - y[vector], sums[vector]);
         }
     }
     sums

@@ -2,8 +2,8 @@
 
 from numpy.typing import ArrayLike
 
-from tsrust._distance.band import check_band
 from tsrust._distance.matrix import pairwise_matrix
+from tsrust._distance.warping import DTW, check_band
 from tsrust._native import pairwise
 from tsrust._runtime.parameters import check_bool
 from tsrust._runtime.types import CollectionLike, Floats, Indices
@@ -53,8 +53,8 @@ def dtw(
     >>> tsrust.dtw([0, 1, 2, 2], [0, 0, 1, 2], window=0)
     1.414...
     """
-    band, independent = check_band(window, radius), check_bool("independent", independent)
-    return pairwise.dtw(*as_pair(x, y), band, independent)
+    warping = DTW, check_band(window, radius), check_bool("independent", independent)
+    return pairwise.distance(*as_pair(x, y), warping)
 
 
 def dtw_path(
@@ -88,7 +88,7 @@ def dtw_path(
     >>> path.tolist(), distance
     ([[0, 0], [1, 0], [2, 1], [3, 2]], 1.0)
     """
-    return pairwise.dtw_path(*as_pair(x, y), check_band(window, radius))
+    return pairwise.distance_path(*as_pair(x, y), (DTW, check_band(window, radius), False))
 
 
 def dtw_matrix(
@@ -137,5 +137,6 @@ def dtw_matrix(
            [0., 0., 3.],
            [3., 3., 0.]])
     """
-    settings = check_band(window, radius), check_bool("independent", independent)
-    return pairwise_matrix(("dtw_matrix", settings), X, Y, out=out, n_jobs=n_jobs, verbose=verbose)
+    warping = DTW, check_band(window, radius), check_bool("independent", independent)
+    measure = "distance_matrix", (warping,)
+    return pairwise_matrix(measure, X, Y, out=out, n_jobs=n_jobs, verbose=verbose)

@@ -56,12 +56,12 @@ def pairwise_matrix(
                 raise ValueError(f"out shares memory with {name}, which it would overwrite.")
 
     if not on_cluster():
-        with local_run(out.size, unit="pair", n_jobs=n_jobs, verbose=verbose) as run:
+        with local_run(out.size, unit="pairs compared", n_jobs=n_jobs, verbose=verbose) as run:
             _fill(measure, rows, columns, out, run)
         return out
     tiles = _cut_into_tiles(rows, columns)
     arguments = measure, rows, columns, tiles
-    options: dict[str, Any] = {"unit": "tile", "n_jobs": n_jobs, "verbose": verbose}
+    options: dict[str, Any] = {"unit": "tiles filled", "n_jobs": n_jobs, "verbose": verbose}
     for start, stop, blocks in map_ranges(
         _compute_tiles, len(tiles), *arguments, longest_range=_MAX_TILES_PER_TASK, **options
     ):

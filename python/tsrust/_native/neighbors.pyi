@@ -1,6 +1,6 @@
 from typing import final
 
-from tsrust._distance.band import Band
+from tsrust._distance.warping import Warping
 from tsrust._runtime.threads import Run
 from tsrust._runtime.types import Floats, Indices
 from tsrust._series.collection import Collection
@@ -12,14 +12,14 @@ class Index:
         self,
         training: Collection,
         queries: Collection,
-        request: tuple[int, Band, bool, bool],
+        request: tuple[int, Warping, bool],
         run: Run,
     ) -> tuple[Floats, Indices]: ...
     def leave_one_out(
         self,
         training: Collection,
         cases: tuple[int, int],
-        settings: tuple[int, bool, int],
+        settings: tuple[int, Warping, int],
         labels: Indices | None,
         run: Run,
     ) -> tuple[tuple[Floats, Indices], Indices]: ...

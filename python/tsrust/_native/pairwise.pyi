@@ -1,18 +1,13 @@
-from tsrust._distance.band import Band
+from tsrust._distance.warping import Warping
 from tsrust._gak.kernel import Kernel
 from tsrust._runtime.threads import Run
 from tsrust._runtime.types import Floats, Indices
 from tsrust._series.collection import Collection
 
-def dtw(x: Floats, y: Floats, band: Band, independent: bool) -> float: ...
-def dtw_path(x: Floats, y: Floats, band: Band) -> tuple[Indices, float]: ...
-def dtw_matrix(
-    rows: Collection,
-    columns: Collection | None,
-    out: Floats,
-    run: Run,
-    band: Band,
-    independent: bool,
+def distance(x: Floats, y: Floats, warping: Warping) -> float: ...
+def distance_path(x: Floats, y: Floats, warping: Warping) -> tuple[Indices, float]: ...
+def distance_matrix(
+    rows: Collection, columns: Collection | None, out: Floats, run: Run, warping: Warping
 ) -> None: ...
 def gak(x: Floats, y: Floats, kernel: Kernel) -> float: ...
 def gak_matrix(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from tsrust._distance.band import Band, check_band
+from tsrust._distance.warping import MetricName, Warping, check_warping
 from tsrust._estimator.base import SeriesPredictor
 from tsrust._neighbors.search import N_STEPS, Found, Request, TrainingSet
 from tsrust._neighbors.weights import Weighting, check_weighting
@@ -18,13 +18,15 @@ from tsrust._series.collection import Collection
 
 
 class BaseKNN(SeriesPredictor):
-    """Exact nearest neighbours under DTW.
+    """Exact nearest neighbours under an elastic distance.
 
-    The index serves any `k`, band and kind of warping, so parameters are read at each search.
+    The index serves any `k`, metric and band, so parameters are read at each search.
     """
 
     k: int
     weighting: Weighting
+    metric: MetricName
+    metric_params: dict[str, Any] | None
     window: float | Literal["auto"]
     radius: int | None
     independent: bool
@@ -62,7 +64,7 @@ class BaseKNN(SeriesPredictor):
         Returns
         -------
         distances : ndarray of shape (n_queries, k)
-            What `tsrust.dtw` gives for each pair. Left out unless `return_distance`.
+            What `tsrust.distance` gives for each pair. Left out unless `return_distance`.
         indices : ndarray of shape (n_queries, k)
             The neighbours' positions in the training set.
 
@@ -92,11 +94,17 @@ class BaseKNN(SeriesPredictor):
     def _voters(self, queries: Collection) -> Found:
         """Find the neighbours that a prediction rests on."""
         check_weighting(self.weighting)
-        return self._search(queries, self._checked_k(), with_distances=self.weighting is not None)
+        k = self._checked_k()
+        n_voters = self._count_voters(k)
+        is_ordered = self.weighting is not None or n_voters > k
+        return self._search(queries, n_voters, with_distances=is_ordered)
+
+    def _count_voters(self, k: int) -> int:
+        """Return how many neighbours a prediction needs. More than `k` come nearest first."""
+        return k
 
     def _search(self, queries: Collection, k: int, *, with_distances: bool) -> Found:
-        independent = check_bool("independent", self.independent)
-        request = Request(k, self._band(), independent, with_distances)
+        request = Request(k, self._warping(self._window()), with_distances)
         return self._training_.search(queries, request, n_jobs=self.n_jobs, verbose=self.verbose)
 
     def _checked_k(self, k: int | None = None, n_left_out: int = 0) -> int:
@@ -119,12 +127,15 @@ class BaseKNN(SeriesPredictor):
             )
         return True
 
-    def _band(self) -> Band:
+    def _window(self) -> object:
         if not self._learns_window():
-            return check_band(self.window, self.radius)
+            return self.window
         if not hasattr(self, "window_"):
             raise ValueError('window="auto" was set after fitting; call fit again.')
-        return self.window_, None
+        return self.window_
+
+    def _warping(self, window: object) -> Warping:
+        return check_warping(self.metric, self.metric_params, window, self.radius, self.independent)
 
     def _fit_neighbors(self, series: Collection) -> None:
         """Index the training series and learn the window, once `y_` is set."""
@@ -137,18 +148,19 @@ class BaseKNN(SeriesPredictor):
 
     def _check_parameters(self) -> None:
         check_weighting(self.weighting)
-        check_bool("independent", self.independent)
         self._checked_k(n_left_out=self._learns_window())
-        if not self._learns_window():
-            self._band()
+        warping = self._warping(1.0 if self._learns_window() else self.window)
+        self._training_.check_suits(warping)
 
     def _score_every_window(self) -> Floats:
         k = self._checked_k(n_left_out=1)
+        n_voters = min(self._count_voters(k), len(self.y_) - 1)
         # A lone neighbour decides whatever its weight.
-        weighting = None if k == 1 else self.weighting
-        labels = np.unique(self.y_, return_inverse=True)[1] if weighting is None else None
+        weighting = None if n_voters == 1 else self.weighting
+        is_ordered = weighting is not None or n_voters > k
+        labels = None if is_ordered else np.unique(self.y_, return_inverse=True)[1]
         found, n_windows = self._training_.leave_one_out(
-            k, bool(self.independent), labels, n_jobs=self.n_jobs, verbose=self.verbose
+            n_voters, self._warping(1.0), labels, n_jobs=self.n_jobs, verbose=self.verbose
         )
         owners = (n_windows.cumsum() - 1) // (N_STEPS + 1)
         predictions = self._combine(found, weighting, self._training_.series, owners)

@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.preprocessing import LabelEncoder
 
+from tsrust._distance.warping import MetricName
 from tsrust._estimator.base import SeriesClassifier, all_or_nothing
-from tsrust._estimator.targets import encode_labels
+from tsrust._estimator.targets import as_sample_weight, class_weights, encode_labels
 from tsrust._native import runtime
 from tsrust._neighbors.base import BaseKNN
 from tsrust._neighbors.search import Found
-from tsrust._neighbors.weights import Weighting, weigh
+from tsrust._neighbors.weights import ClassWeights, Weighting, weigh
 from tsrust._runtime.parameters import check_bool, check_int, draw_seed
 from tsrust._runtime.types import CollectionLike, Floats, Indices, Labels, RandomStateLike
 from tsrust._series.collection import Collection
@@ -22,7 +23,7 @@ _SCORES_PER_BLOCK = 1 << 20
 
 
 class KNNClassifier(SeriesClassifier, BaseKNN):
-    """Classify series by a vote of their nearest neighbours under dynamic time warping.
+    """Classify series by a vote of their nearest neighbours under an elastic distance.
 
     The search is exact. Series may have any number of channels and differ in length.
 
@@ -36,13 +37,21 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
         The weight of a neighbour's vote: 1 by default, the inverse of its distance, or the result
         of a function that is given each query's `k` distances in turn. If some weights are
         infinite only those neighbours vote, and if all are zero all vote, with weight 1.
+    class_weight : "balanced" or dict, optional
+        A factor for the votes of each class. "balanced" is the inverse of the class's size. A
+        single vote cannot be outweighed, so at ``k=1`` each neighbour is part of a voter: its
+        class's weight over the largest. They are taken nearest first until they add up to one.
+    metric : {"dtw", "adtw", "wdtw", "msm", "twe", "erp", "lcss"}, default="dtw"
+        The distance. See `tsrust.distance`.
+    metric_params : dict, optional
+        The metric's own parameters, such as ``{"c": 0.5}`` for MSM.
     window : float or "auto", default=1.0
         The band's radius, as a fraction of the longer series; 1 is no band. "auto" picks the
-        smallest of 0, 0.01, ..., 1 with the best leave-one-out accuracy.
+        smallest of 0, 0.01, ..., 1 with the best leave-one-out accuracy, under `class_weight`.
     radius : int, optional
         The band's radius in time points, in place of `window`.
     independent : bool, default=False
-        Whether to warp each channel alone and add the distances.
+        Whether to align each channel alone and add the distances.
     random_state : int or random generator, optional
         If set, a tied vote is drawn by lot, from this seed and the query's values alone. Otherwise
         it goes to the lowest class.
@@ -76,6 +85,7 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
     """
 
     _seed_: int | None
+    _weights_: ClassWeights | None
 
     def __init__(
         self,
@@ -83,6 +93,9 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
         *,
         classes: ArrayLike | None = None,
         weighting: Weighting = None,
+        class_weight: Literal["balanced"] | dict[Any, float] | None = None,
+        metric: MetricName = "dtw",
+        metric_params: dict[str, Any] | None = None,
         window: float | Literal["auto"] = 1.0,
         radius: int | None = None,
         independent: bool = False,
@@ -93,6 +106,9 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
         self.k = k
         self.classes = classes
         self.weighting = weighting
+        self.class_weight = class_weight
+        self.metric = metric
+        self.metric_params = metric_params
         self.window = window
         self.radius = radius
         self.independent = independent
@@ -130,6 +146,10 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
             seen, self.classes_ = self.classes_, _sorted_classes(self.classes)
             self.y_ = self._class_codes(seen)[self.y_]
         self._seed_ = None if self.random_state is None else draw_seed(self.random_state)
+        self._weights_ = None
+        if self.class_weight is not None:
+            factors = class_weights(self.class_weight, self.classes_, self.y_, np.ones(len(series)))
+            self._weights_ = ClassWeights(factors)
         self._fit_neighbors(series)
         return self
 
@@ -183,13 +203,19 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
         scores /= scores.sum(axis=1, keepdims=True)
         return scores
 
+    def _count_voters(self, k: int) -> int:
+        return k if k > 1 or self._weights_ is None else self._weights_.n_in_one_voter
+
     def _class_scores(self, found: Found, weighting: Weighting) -> Floats:
         n_rows, n_classes = len(found.cases), len(self.classes_)
         size = n_rows * n_classes
         if size > _SCORES_PER_BLOCK:
             runtime.ensure_fits(8.0 * size, f"a {n_rows:,} x {n_classes:,} table of class scores")
         cells = self.y_[found.cases] + np.arange(0, size, n_classes)[:, None]
-        scores = np.bincount(cells.ravel(), weigh(found.distances, weighting).ravel(), size)
+        votes = weigh(found.distances, weighting)
+        if self._weights_ is not None:
+            votes = self._weights_.apply(votes, found.cases, one_voter=self.k == 1)
+        scores = np.bincount(cells.ravel(), votes.ravel(), size)
         return scores.astype(np.float64, copy=False).reshape(n_rows, n_classes)
 
     def _combine(
@@ -218,11 +244,13 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
         return codes
 
     def _score_columns(self, predictions: Indices) -> Floats:
-        accuracies: Floats = (predictions == self.y_[:, None]).mean(axis=0)
+        shares = None if self._weights_ is None else self._weights_.shares
+        accuracies: Floats = np.average(predictions == self.y_[:, None], axis=0, weights=shares)
         return accuracies
 
     def _state(self) -> dict[str, Any]:
-        return super()._state() | {"classes": self.classes_, "seed": self._seed_}
+        state = super()._state() | {"classes": self.classes_, "seed": self._seed_}
+        return state if self._weights_ is None else state | {"weights": self._weights_.shares}
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.classes_ = _sorted_classes(state["classes"])
@@ -233,6 +261,8 @@ class KNNClassifier(SeriesClassifier, BaseKNN):
             raise ValueError("its labels are not among its classes")
         seed = state["seed"]
         self._seed_ = None if seed is None else check_int("seed", seed, 0, 2**64 - 1)
+        weights = as_sample_weight(state.get("weights"), len(self.y_))
+        self._weights_ = None if weights is None else ClassWeights(weights)
         super()._restore(state)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
+from tsrust._distance.warping import MetricName
 from tsrust._estimator.base import SeriesRegressor, all_or_nothing
 from tsrust._estimator.targets import as_targets
 from tsrust._neighbors.base import BaseKNN
@@ -16,7 +17,7 @@ from tsrust._series.collection import Collection
 
 
 class KNNRegressor(SeriesRegressor, BaseKNN):
-    """Predict the mean target of a series' nearest neighbours under dynamic time warping.
+    """Predict the mean target of a series' nearest neighbours under an elastic distance.
 
     The search is exact. Series may have any number of channels and differ in length.
 
@@ -26,13 +27,17 @@ class KNNRegressor(SeriesRegressor, BaseKNN):
         The number of neighbours. Among equal distances, earlier training series come first.
     weighting : "distance" or callable, optional
         The weight of a neighbour in the mean, as in `KNNClassifier`.
+    metric : {"dtw", "adtw", "wdtw", "msm", "twe", "erp", "lcss"}, default="dtw"
+        The distance. See `tsrust.distance`.
+    metric_params : dict, optional
+        The metric's own parameters, such as ``{"c": 0.5}`` for MSM.
     window : float or "auto", default=1.0
         The band's radius, as a fraction of the longer series; 1 is no band. "auto" picks the
         smallest of 0, 0.01, ..., 1 with the best leave-one-out R².
     radius : int, optional
         The band's radius in time points, in place of `window`.
     independent : bool, default=False
-        Whether to warp each channel alone and add the distances.
+        Whether to align each channel alone and add the distances.
     n_jobs : int, optional
         The number of threads. The default is every core.
     verbose : bool, default=False
@@ -62,6 +67,8 @@ class KNNRegressor(SeriesRegressor, BaseKNN):
         k: int = 1,
         *,
         weighting: Weighting = None,
+        metric: MetricName = "dtw",
+        metric_params: dict[str, Any] | None = None,
         window: float | Literal["auto"] = 1.0,
         radius: int | None = None,
         independent: bool = False,
@@ -70,6 +77,8 @@ class KNNRegressor(SeriesRegressor, BaseKNN):
     ) -> None:
         self.k = k
         self.weighting = weighting
+        self.metric = metric
+        self.metric_params = metric_params
         self.window = window
         self.radius = radius
         self.independent = independent

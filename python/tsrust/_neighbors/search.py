@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tsrust._distance.band import Band
-from tsrust._native import neighbors, runtime
+from tsrust._distance.warping import Warping
+from tsrust._native import neighbors, pairwise, runtime
 from tsrust._runtime.parallel import map_ranges
 from tsrust._runtime.threads import Run, count_threads
 from tsrust._runtime.types import Floats, Indices
@@ -22,8 +22,7 @@ class Request(NamedTuple):
     """What a search looks for. Without distances, neighbours come in the training set's order."""
 
     k: int
-    band: Band
-    independent: bool
+    warping: Warping
     with_distances: bool
 
 
@@ -50,6 +49,13 @@ class TrainingSet:
             self._index = neighbors.Index(self.series, Run(run.n_threads))
         return self._index
 
+    def check_suits(self, warping: Warping) -> None:
+        """Refuse a metric whose parameters do not suit the channels or the longest series."""
+        case = int(np.diff(self.series.offsets).argmax())
+        pairwise.distance_matrix(
+            self.series.slice(case, case + 1), None, np.empty((1, 1)), Run(), warping
+        )
+
     def search(self, queries: Collection, request: Request, **options: Any) -> Found:
         """Find the neighbours of each query. `options` are ``n_jobs`` and ``verbose``."""
         n_cells = self.series.values.size * queries.values.size
@@ -57,11 +63,13 @@ class TrainingSet:
             if options["n_jobs"] is not None:
                 count_threads(options["n_jobs"])
             return _joined([_search(0, 1, Run(), self, queries, request)], request.k)
-        parts = map_ranges(_search, len(queries), self, queries, request, unit="series", **options)
+        parts = map_ranges(
+            _search, len(queries), self, queries, request, unit="series searched", **options
+        )
         return _joined([found for _, _, found in parts], request.k)
 
     def leave_one_out(
-        self, k: int, independent: bool, labels: Indices | None, **options: Any
+        self, k: int, warping: Warping, labels: Indices | None, **options: Any
     ) -> tuple[Found, Indices]:
         """Find each case's neighbours among the others, at every window.
 
@@ -73,9 +81,9 @@ class TrainingSet:
         runtime.ensure_fits(
             32.0 * n_cases * k * (N_STEPS + 1), f"{k:,} neighbours of {n_cases:,} cases per window"
         )
-        settings = (k, independent, N_STEPS)
+        settings = (k, warping, N_STEPS)
         ranges = map_ranges(
-            _leave_one_out, n_cases, self, settings, labels, unit="series", **options
+            _leave_one_out, n_cases, self, settings, labels, unit="series left out", **options
         )
         found, n_windows = zip(*(part for _, _, part in ranges), strict=True)
         return _joined(list(found), k), np.concatenate(n_windows)
@@ -92,7 +100,7 @@ def _leave_one_out(
     stop: int,
     run: Run,
     training: TrainingSet,
-    settings: tuple[int, bool, int],
+    settings: tuple[int, Warping, int],
     labels: Indices | None,
 ) -> tuple[tuple[Floats, Indices], Indices]:
     return training.index(run).leave_one_out(training.series, (start, stop), settings, labels, run)

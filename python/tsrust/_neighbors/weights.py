@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tsrust._runtime.types import Floats
+from tsrust._runtime.types import Floats, Indices
 
 type Weighting = Literal["distance"] | Callable[[Floats], ArrayLike] | None
 
@@ -32,6 +32,25 @@ def weigh(distances: Floats, weighting: Weighting) -> Floats:
         largest = weights[row].max()
         weights[row] = weights[row] == np.inf if largest == np.inf else weights[row] / largest
     return weights
+
+
+class ClassWeights:
+    """The share of a vote that each training series has: 1 in the heaviest class."""
+
+    def __init__(self, weights: Floats) -> None:
+        if not weights.any():
+            raise ValueError("class_weight is zero for every class in y.")
+        self.shares = weights / weights.max()
+        # However light the nearest series are, this many of them make a whole vote.
+        self.n_in_one_voter = int(np.sort(self.shares).cumsum().searchsorted(1)) + 1
+
+    def apply(self, votes: Floats, cases: Indices, *, one_voter: bool) -> Floats:
+        """Weigh rows of votes. A row that would be left with none keeps them as they are."""
+        shares = self.shares[cases]
+        if one_voter:
+            shares = np.diff(np.minimum(shares.cumsum(axis=1), 1), prepend=0)
+        weighted = votes * shares
+        return np.where(weighted.any(axis=1, keepdims=True), weighted, votes)
 
 
 def _apply(function: Callable[[Floats], ArrayLike], distances: Floats) -> Floats:

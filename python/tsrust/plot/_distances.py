@@ -7,9 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
-from tsrust._distance.dtw import dtw_path
+from tsrust._distance.elastic import distance, distance_path
+from tsrust._distance.warping import MetricName
 from tsrust._runtime.parameters import check_int
-from tsrust._series.input import as_series
+from tsrust._series.input import as_pair, as_series
 from tsrust.plot._drawing import (
     class_colours,
     draw_legend,
@@ -27,25 +28,31 @@ def alignment(
     x: ArrayLike,
     y: ArrayLike,
     *,
+    metric: MetricName = "dtw",
     window: float = 1.0,
     radius: int | None = None,
     channel: int = 0,
     ax: Axes | None = None,
+    **params: Any,
 ) -> Axes:
-    """Draw one series above another, with lines between the points that DTW matches.
+    """Draw one series above another, with lines between the points that a distance matches.
 
     Parameters
     ----------
     x, y : array-like of shape (n_timepoints,) or (n_channels, n_timepoints)
         The series. `x` is shifted up, clear of `y`.
+    metric : str, default="dtw"
+        The distance, as in `tsrust.distance`.
     window : float, default=1.0
-        The band, as in `tsrust.dtw_path`.
+        The band, as a fraction of the longer series.
     radius : int, optional
         The band in time points, in place of `window`.
     channel : int, default=0
-        The channel to draw. All channels decide the alignment.
+        The channel to draw. All channels decide the alignment, but MSM aligns each alone.
     ax : matplotlib.axes.Axes, optional
         Where to draw.
+    **params
+        The metric's own parameters.
 
     Returns
     -------
@@ -57,10 +64,11 @@ def alignment(
     >>> tsrust.plot.alignment([0, 0, 1, 3], [0, 1, 2]).get_title()
     'DTW distance 1'
     """
-    path, distance = dtw_path(x, y, window=window, radius=radius)
-    both = np.atleast_2d(as_series(x, "x"), as_series(y, "y"))
+    params |= {"metric": metric, "window": window, "radius": radius}
+    total, both = distance(x, y, **params), np.atleast_2d(*as_pair(x, y))
     channel = check_int("channel", channel, 0, len(both[0]) - 1)
     upper, lower = (one[channel] for one in both)
+    path, _ = distance_path(*((upper, lower) if metric == "msm" else (x, y)), **params)
     gap = 0.4 * max(np.ptp(upper), np.ptp(lower)) or 1.0
     upper = upper - upper.min() + lower.max() + gap
 
@@ -69,7 +77,7 @@ def alignment(
     matches = np.stack([i, upper[i], j, lower[j]], axis=1).reshape(-1, 2, 2)
     ax.add_collection(LineCollection(list(matches), colors="0.7", linewidths=0.6))
     draw_legend(ax, {"x": draw_line(ax, upper), "y": draw_line(ax, lower)})
-    ax.set(title=f"DTW distance {distance:.4g}", yticks=[])
+    ax.set(title=f"{metric.upper()} distance {total:.4g}", yticks=[])
     return ax
 
 
@@ -117,10 +125,10 @@ def neighbors(
     query = np.atleast_2d(queries[0])[channel]
     entries = {"query": draw_line(ax, query, color="black", linewidth=2, zorder=3)}
     training = model.X_
-    for index, distance, name, colour in zip(indices, distances, names, colours, strict=True):
+    for index, apart, name, colour in zip(indices, distances, names, colours, strict=True):
         values = np.atleast_2d(training[index])[channel]
         line = draw_line(ax, values, color=colour, linewidth=1, alpha=0.8)
-        entries[f"{name}: case {index}, at {distance:.3g}"] = line
+        entries[f"{name}: case {index}, at {apart:.3g}"] = line
     draw_legend(ax, entries)
     ax.set_title(f"Predicted: {predicted}", parse_math=False)
     return ax

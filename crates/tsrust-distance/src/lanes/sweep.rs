@@ -1,4 +1,4 @@
-//! The DTW recurrence for one query and a batch, a strip of rows at a time.
+//! The recurrence for one query and a batch, a strip of rows at a time.
 //!
 //! ```text
 //! for each strip of ROWS rows:
@@ -16,12 +16,12 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase, SimdMask};
 use tsrust_core::lanes::{Float, Lanes};
-use tsrust_core::{Job, Pace};
+use tsrust_core::{Job, Pace, memory};
 
-use super::band_mask::BandMask;
 use super::comparison::{Comparison, MARGIN};
-use super::costs::Costs;
-use crate::batch::Batch;
+use super::gaps::{Gaps, Sides};
+use super::tables::{BandMask, LagTerms};
+use crate::metric::{Elastic, Terms, constant};
 use crate::{Error, cell};
 
 /// Columns between two looks at whether a strip is still alive.
@@ -33,136 +33,125 @@ pub(super) struct Sweep<T: Float> {
     /// The last row computed, with [`MARGIN`] cells on either side.
     row: Vec<Lanes<T>>,
     mask: BandMask<T>,
+    lag_terms: LagTerms<T>,
     pub pace: Pace,
 }
 
-/// The cells at which the rows of a strip stand.
-struct Front<S: Simd, T: Float, const ROWS: usize> {
+/// A strip of rows on its way across the matrix.
+struct Strip<'a, S: Simd, T: Float, G, const ROWS: usize> {
+    /// The last row.
+    bottom: usize,
+    /// The cells at which the rows stand, and the cells above those.
     cells: [T::Vector<S>; ROWS],
-    /// The lesser of each cell and the one above it: two predecessors of the row's next cell.
-    behind: [T::Vector<S>; ROWS],
+    above: [T::Vector<S>; ROWS],
+    gaps: G,
+    previous_gaps: G,
+    row_steps: [T::Vector<S>; ROWS],
+    column_steps: &'a [Lanes<T>],
+    parameter: T::Vector<S>,
 }
 
-impl<S: Simd, T: Float, const ROWS: usize> Front<S, T, ROWS> {
-    /// Computes one cell in each row. `stored` and `mask` run from the last row's column, and
-    /// diagonal, to the first row's.
-    #[inline(always)]
-    fn step<C: Costs<S, T, ROWS>>(
-        &mut self,
-        simd: S,
-        costs: &C,
-        points: &[Lanes<T>],
-        stored: &[Cell<Lanes<T>>],
-        mask: Option<&[Lanes<T>]>,
-    ) {
-        let terms = costs.terms(simd, points);
-        for turn in 0..ROWS {
-            // A lagging row needs the cell above from the step before, so it goes first.
-            let row = if C::LAG == 0 { turn } else { ROWS - 1 - turn };
-            let above = match row {
-                0 => stored[(ROWS - 1) * C::LAG].get().load(simd),
-                _ => self.cells[row - 1],
-            };
-            let mut cell = C::cell(terms[row], above.min(self.behind[row]));
-            if let Some(mask) = mask {
-                cell = cell.max(mask[(ROWS - 1 - row) * (1 + C::LAG)].load(simd));
-            }
-            (self.cells[row], self.behind[row]) = (cell, above.min(cell));
-        }
-        stored[0].set(Lanes::of(self.cells[ROWS - 1]));
-    }
+/// What a strip reads in one step. Each slice runs from its last row's entry to its first row's.
+struct Step<'a, T: Float> {
+    /// The column of the first row.
+    column: usize,
+    points: &'a [Lanes<T>],
+    stored: &'a [Cell<Lanes<T>>],
+    mask: Option<&'a [Lanes<T>]>,
+    lag_terms: &'a [Lanes<T>],
 }
 
 impl<T: Float> Sweep<T> {
-    /// Computes the matrix, down to its last row or until nothing is alive.
+    /// Computes the matrix until nothing is alive, and returns each lane's last cell.
     #[inline(always)]
-    pub fn run<S: Simd, C: Costs<S, T, ROWS>, const ROWS: usize>(
+    pub fn run<'a, S: Simd, M: Elastic, G: Gaps<'a, S, T, ROWS>, const ROWS: usize>(
         &mut self,
         simd: S,
+        metric: &M,
         comparison: &Comparison<'_, T>,
-        mut costs: C,
+        sides: Sides<'a, T>,
         job: &Job<'_>,
-    ) -> Result<(), Error> {
-        let (n_rows, n_columns) = (comparison.n_rows(), comparison.batch.longest());
-        self.mask.prepare(simd, comparison.band, n_rows, comparison.batch.lengths());
-        self.row.clear();
-        self.row.resize(n_columns + 2 * MARGIN, T::INFINITY.in_every_lane());
-        let (lag, limit) = ((ROWS - 1) * C::LAG, &comparison.limit);
+    ) -> Result<Lanes<T>, Error> {
+        let (batch, border) = (comparison.batch, usize::from(M::DROPS));
+        let (n_rows, n_columns) = (border + comparison.n_rows(), border + batch.longest());
+        self.mask.prepare(simd, comparison, border)?;
+        let Self { row, mask, lag_terms, pace } = self;
+        let lag_terms = if M::LAGS { lag_terms.of(metric, comparison, mask.any)? } else { &[] };
+        row.clear();
+        memory::resize(row, n_columns + 2 * MARGIN, T::INFINITY.in_every_lane())?;
+        let (row, infinity) = (&mut row[..], T::Vector::splat(simd, T::INFINITY));
+        let (lag, limit) = ((ROWS - 1) * G::LAG, &comparison.limit);
         let (mut bottom, mut live) = ((n_rows - 1) % ROWS, 0..0);
         while bottom < n_rows {
-            costs.start_strip(simd, bottom);
-            let (mut front, start) = self.enter::<S, C, ROWS>(simd, bottom, live.start);
-            let last = self.mask.any.columns(bottom, n_columns).end + lag;
+            let mut strip = Strip {
+                bottom,
+                cells: [infinity; ROWS],
+                above: [infinity; ROWS],
+                gaps: G::new(simd, &sides, bottom, 0),
+                previous_gaps: G::new(simd, &sides, bottom, usize::from(M::LOOKS_BACK)),
+                row_steps: sides.row_steps(simd, metric, bottom),
+                column_steps: sides.column_steps,
+                parameter: constant(simd, metric.parameter()),
+            };
+            let first_in_band = (bottom + 1).saturating_sub(ROWS + mask.any.below);
+            let start = strip.enter(simd, row, live.start.max(first_in_band));
+            let last = mask.any.columns(bottom, n_columns).end + lag;
             let mut columns = start..last.min(live.end + ROWS + lag + 1);
             loop {
-                self.advance(simd, &costs, &mut front, bottom, columns.clone());
-                if columns.end == last || !is_alive(simd, cell::least(front.behind), limit) {
+                strip.advance::<M>(simd, row, mask, lag_terms, columns.clone());
+                let least = || cell::least(strip.cells).min(cell::least(strip.above));
+                if columns.end == last || !is_alive(simd, least(), limit) {
                     break;
                 }
                 columns = columns.end..last.min(columns.end + COLUMNS_PER_LOOK);
             }
-            self.pace.worked((columns.end - start) * ROWS * comparison.channels.len(), job)?;
-            live = self.trim(simd, start.saturating_sub(lag)..columns.end - lag, limit);
+            pace.worked((columns.end - start) * ROWS * sides.n_channels, job)?;
+            live = trim(simd, row, start.saturating_sub(lag)..columns.end - lag, limit);
             if live.is_empty() {
                 break;
             }
             bottom += ROWS;
         }
-        Ok(())
-    }
-
-    /// Each lane's last cell, after a run on `batch`. Unused lanes are infinite.
-    pub fn last_cells(&self, batch: &Batch<T>) -> Lanes<T> {
-        let mut cells = self.row[MARGIN + batch.longest() - 1];
+        let mut totals = row[MARGIN + n_columns - 1];
         if batch.shortest() < batch.longest() {
             for (lane, length) in batch.lengths().iter().enumerate() {
-                cells.0.as_mut()[lane] = self.row[MARGIN + length - 1].0.as_ref()[lane];
+                totals.0.as_mut()[lane] = row[MARGIN + border + length - 1].0.as_ref()[lane];
             }
         }
-        cells
+        Ok(totals)
     }
+}
 
-    /// The strip that ends in row `bottom` before its first step, and the column of that step.
+impl<'a, S: Simd, T: Float, G: Gaps<'a, S, T, ROWS>, const ROWS: usize> Strip<'a, S, T, G, ROWS> {
+    /// Stands before column `start`, or before the first cell of all. Returns the first step.
     #[inline(always)]
-    fn enter<S: Simd, C: Costs<S, T, ROWS>, const ROWS: usize>(
-        &mut self,
-        simd: S,
-        bottom: usize,
-        first_live: usize,
-    ) -> (Front<S, T, ROWS>, usize) {
-        let infinity = T::Vector::splat(simd, T::INFINITY);
-        let mut front = Front { cells: [infinity; ROWS], behind: [infinity; ROWS] };
-        if bottom < ROWS {
-            let n_missing = ROWS - 1 - bottom;
-            for (row, behind) in front.behind.iter_mut().enumerate() {
-                *behind = T::Vector::splat(
-                    simd,
-                    if row == n_missing { T::default() } else { T::INFINITY },
-                );
+    fn enter(&mut self, simd: S, row: &mut [Lanes<T>], start: usize) -> usize {
+        if self.bottom < ROWS {
+            let n_missing = ROWS - 1 - self.bottom;
+            for (row, above) in self.above.iter_mut().enumerate() {
+                *above = constant(simd, if row == n_missing { 0.0 } else { f64::INFINITY });
             }
-            return (front, n_missing * C::LAG);
+            return n_missing * G::LAG;
         }
-        let start = first_live.max((bottom + 1 - ROWS).saturating_sub(self.mask.any.below));
-        let corner = std::mem::replace(&mut self.row[MARGIN + start - 1], Lanes::of(infinity));
-        front.behind[0] = corner.load(simd);
-        (front, start)
+        let corner = std::mem::replace(&mut row[MARGIN + start - 1], T::INFINITY.in_every_lane());
+        self.above[0] = corner.load(simd);
+        start
     }
 
-    /// Moves the strip that ends in row `bottom` on, while its first row crosses `columns`.
+    /// Moves on while the first row crosses `columns`. Only steps near the band's edge test it.
     #[inline(always)]
-    fn advance<S: Simd, C: Costs<S, T, ROWS>, const ROWS: usize>(
+    fn advance<M: Elastic>(
         &mut self,
         simd: S,
-        costs: &C,
-        front: &mut Front<S, T, ROWS>,
-        bottom: usize,
+        row: &mut [Lanes<T>],
+        BandMask { table, any, all, .. }: &BandMask<T>,
+        lag_terms: &[Lanes<T>],
         columns: Range<usize>,
     ) {
-        let BandMask { table, any, all, .. } = &self.mask;
-        let lag = (ROWS - 1) * C::LAG;
+        let (bottom, lag) = (self.bottom, (ROWS - 1) * G::LAG);
         let open_start = (bottom + lag).saturating_sub(all.below);
         let open_end = (bottom + all.above + 2).saturating_sub(ROWS).min(columns.end);
-        let row = Cell::from_mut(&mut self.row[MARGIN - lag..]).as_slice_of_cells();
+        let row = Cell::from_mut(&mut row[MARGIN - lag..]).as_slice_of_cells();
         let mut start = columns.start;
         while start < columns.end {
             let is_open = (open_start..open_end).contains(&start);
@@ -174,36 +163,80 @@ impl<T: Float> Sweep<T> {
             } else {
                 columns.end
             };
-            let steps = row[start..end + lag].windows(lag + 1).zip(costs.columns(start..end));
+            let diagonal = MARGIN + any.below + start - lag - bottom;
+            let stored = row[start..end + lag].windows(lag + 1);
+            let steps = stored.zip(self.gaps.columns(start..end)).zip(0..end - start);
+            let step = |((stored, points), index), mask| {
+                let lag_terms =
+                    if M::LAGS { &lag_terms[diagonal + index..][..lag + ROWS] } else { &[] };
+                Step { column: start + index, points, stored, mask, lag_terms }
+            };
             if is_open {
-                for (stored, points) in steps {
-                    front.step(simd, costs, points, stored, None);
+                for read in steps {
+                    self.step::<M>(simd, step(read, None));
                 }
             } else {
-                let mask = table[MARGIN + any.below + start - lag - bottom..].windows(lag + ROWS);
-                for ((stored, points), mask) in steps.zip(mask) {
-                    front.step(simd, costs, points, stored, Some(mask));
+                for (read, mask) in steps.zip(table[diagonal..].windows(lag + ROWS)) {
+                    self.step::<M>(simd, step(read, Some(mask)));
                 }
             }
             start = end;
         }
     }
 
-    /// Makes the dead cells at both ends of `columns` infinite, and returns the rest.
+    /// Computes one cell in each row.
     #[inline(always)]
-    fn trim<S: Simd>(&mut self, simd: S, columns: Range<usize>, limit: &Lanes<T>) -> Range<usize> {
-        let Range { mut start, mut end } = columns;
-        let cells = &mut self.row[MARGIN..][..end];
-        while start < end && !is_alive(simd, cells[start].load(simd), limit) {
-            cells[start] = T::INFINITY.in_every_lane();
-            start += 1;
+    fn step<M: Elastic>(&mut self, simd: S, at: Step<'_, T>) {
+        let (gaps, lag) = (self.gaps.gaps(simd, at.points), (ROWS - 1) * G::LAG);
+        let mut previous_gaps = gaps;
+        if M::LOOKS_BACK
+            && let Some(points) = self.previous_gaps.columns(at.column..at.column + 1).next()
+        {
+            previous_gaps = self.previous_gaps.gaps(simd, points);
         }
-        while start < end && !is_alive(simd, cells[end - 1].load(simd), limit) {
-            cells[end - 1] = T::INFINITY.in_every_lane();
-            end -= 1;
+        let column_steps =
+            if M::STEPS { &self.column_steps[MARGIN + at.column - lag..][..=lag] } else { &[] };
+        for turn in 0..ROWS {
+            // A lagging row needs the cell above from the step before, so it goes first.
+            let row = if G::LAG == 0 { turn } else { ROWS - 1 - turn };
+            let (column, diagonal) = ((ROWS - 1 - row) * G::LAG, (ROWS - 1 - row) * (1 + G::LAG));
+            let mut terms = Terms::plain(gaps[row], self.parameter);
+            terms.previous_gap = previous_gaps[row];
+            if M::STEPS {
+                terms.steps = [self.row_steps[row], column_steps[column].load(simd)];
+            }
+            if M::LAGS {
+                terms.lag = at.lag_terms[diagonal].load(simd);
+            }
+            let up = if row == 0 { at.stored[lag].get().load(simd) } else { self.cells[row - 1] };
+            let mut cell = M::cell(terms, [self.above[row], up, self.cells[row]]);
+            if let Some(mask) = at.mask {
+                cell = cell.max(mask[diagonal].load(simd));
+            }
+            (self.cells[row], self.above[row]) = (cell, up);
         }
-        start..end
+        at.stored[0].set(Lanes::of(self.cells[ROWS - 1]));
     }
+}
+
+/// Makes the dead cells at both ends of `columns` infinite, and returns the rest.
+#[inline(always)]
+fn trim<S: Simd, T: Float>(
+    simd: S,
+    row: &mut [Lanes<T>],
+    Range { mut start, mut end }: Range<usize>,
+    limit: &Lanes<T>,
+) -> Range<usize> {
+    let cells = &mut row[MARGIN..][..end];
+    while start < end && !is_alive(simd, cells[start].load(simd), limit) {
+        cells[start] = T::INFINITY.in_every_lane();
+        start += 1;
+    }
+    while start < end && !is_alive(simd, cells[end - 1].load(simd), limit) {
+        cells[end - 1] = T::INFINITY.in_every_lane();
+        end -= 1;
+    }
+    start..end
 }
 
 #[inline(always)]

@@ -11,7 +11,6 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use tsrust_core::lanes::Float;
-use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::{Collection, Job};
 use zerocopy::{FromBytes, IntoBytes};
 
@@ -63,7 +62,7 @@ pub(crate) trait Measure: Sync {
     ) -> Result<[f64; LANES], Error>;
 }
 
-/// Does for any measure what [`crate::dtw_matrix`] describes.
+/// Does for any measure what [`crate::distance_matrix`] describes.
 pub(crate) fn fill<'a, M: Measure>(
     measure: &M,
     rows: M::Side<'a>,
@@ -85,12 +84,11 @@ pub(crate) fn fill<'a, M: Measure>(
     } else {
         (columns, rows, (1, n_columns))
     };
-    let size = Bytes::of::<usize>(&[2, n_rows + n_columns]);
-    ensure_fits(size, || format!("the order of {n_rows} and {n_columns} series"))?;
     // Tiles are scattered over the matrix, and atomics let them share it. Their stores are plain.
     let out = FromBytes::mut_from_bytes(out.as_mut_bytes()).expect("floats have that layout");
     let sides = (queries, candidates);
-    let [queries, candidates] = [queries, candidates].map(|side| Sorted::new(M::series(side)));
+    let (queries, candidates) =
+        (Sorted::new(M::series(queries))?, Sorted::new(M::series(candidates))?);
     Matrix { measure, sides, queries, candidates, is_symmetric, out, strides }.fill(job)
 }
 
@@ -109,8 +107,13 @@ impl<M: Measure> Matrix<'_, '_, M> {
     fn fill(&self, job: &Job<'_>) -> Result<(), Error> {
         let n_channels = self.queries.series.n_channels() as f64;
         let cells = |n, m| n as f64 * self.width(n, m) as f64 * n_channels + CELLS_PER_PAIR;
-        let Tiling { batches, tiles } =
-            Tiling::new(&self.queries, &self.candidates, self.is_symmetric, job.n_threads(), cells);
+        let Tiling { batches, tiles } = Tiling::new(
+            &self.queries,
+            &self.candidates,
+            self.is_symmetric,
+            job.n_threads(),
+            cells,
+        )?;
         job.for_each(tiles.into_iter(), Default::default, |(scratch, lanes), tile| {
             batches[tile.batches].iter().try_for_each(|batch| {
                 self.fill_batch(scratch, lanes, tile.queries.clone(), batch.clone(), job)
@@ -142,7 +145,7 @@ impl<M: Measure> Matrix<'_, '_, M> {
             n_entries += wanted.len() * if self.is_symmetric { 2 } else { 1 };
             if self.lanes_pay(self.queries.length(place), batch.start, wanted.len()) {
                 if !std::mem::replace(&mut is_gathered, true) {
-                    lanes.refill(cases.iter().map(|&case| self.candidates.series.series(case)));
+                    lanes.refill(cases.iter().map(|&case| self.candidates.series.series(case)))?;
                 }
                 let values = self.measure.of_batch(scratch, query, (side, cases), lanes, job)?;
                 wanted.for_each(|lane| self.store(query.1, cases[lane], values[lane]));

@@ -6,8 +6,8 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use tsrust_core::Collection;
 use tsrust_core::lanes::Float;
+use tsrust_core::{Collection, Error, memory};
 
 /// Series are sorted in runs of this many, so that a tile touches few pages of a memory map.
 const SORTED_RUN: usize = 4096;
@@ -28,12 +28,12 @@ pub(super) struct Sorted<'a> {
 }
 
 impl<'a> Sorted<'a> {
-    pub fn new(series: Collection<'a>) -> Self {
-        let mut cases: Vec<usize> = (0..series.n_cases()).collect();
+    pub fn new(series: Collection<'a>) -> Result<Self, Error> {
+        let mut cases = memory::collect(0..series.n_cases())?;
         for run in cases.chunks_mut(SORTED_RUN) {
             run.sort_by_key(|&case| Reverse(series.series(case).n_timepoints()));
         }
-        Self { series, cases }
+        Ok(Self { series, cases })
     }
 
     #[inline]
@@ -46,7 +46,7 @@ impl<'a> Sorted<'a> {
     }
 
     /// Runs of at most `size` places, whose series are like the first.
-    fn groups(&self, size: usize) -> Vec<Range<usize>> {
+    fn groups(&self, size: usize) -> Result<Vec<Range<usize>>, Error> {
         let mut groups: Vec<Range<usize>> = Vec::new();
         for place in 0..self.cases.len() {
             let is_alike = |first| {
@@ -55,10 +55,13 @@ impl<'a> Sorted<'a> {
             };
             match groups.last_mut() {
                 Some(group) if group.len() < size && is_alike(group.start) => group.end += 1,
-                _ => groups.push(place..place + 1),
+                _ => {
+                    memory::reserve(&mut groups, 1)?;
+                    groups.push(place..place + 1);
+                }
             }
         }
-        groups
+        Ok(groups)
     }
 }
 
@@ -85,18 +88,21 @@ impl Tiling {
         is_symmetric: bool,
         n_threads: usize,
         cells: impl Fn(usize, usize) -> f64,
-    ) -> Self {
+    ) -> Result<Self, Error> {
         let (n_queries, n_candidates) = (queries.cases.len(), candidates.cases.len());
         let n_pairs = (n_queries * n_candidates) as f64 / if is_symmetric { 2.0 } else { 1.0 };
         let typical = cells(queries.mean_length(), candidates.mean_length());
         let share = typical * n_pairs / n_threads.saturating_mul(TILES_PER_THREAD) as f64;
         let budget = share.clamp(MIN_TILE_CELLS, MAX_TILE_CELLS);
         let would_idle_threads = n_queries * n_candidates.div_ceil(f64::LANES) < n_threads;
-        let batches =
-            candidates.groups(if would_idle_threads && typical > budget { 1 } else { f64::LANES });
+        let batches = candidates.groups(if would_idle_threads && typical > budget {
+            1
+        } else {
+            f64::LANES
+        })?;
 
         let mut tiles: Vec<Tile> = Vec::new();
-        for group in queries.groups(MAX_QUERIES_PER_TILE) {
+        for group in queries.groups(MAX_QUERIES_PER_TILE)? {
             // The work that the last tile could still take on.
             let mut room = 0.0;
             for (index, batch) in batches.iter().enumerate() {
@@ -109,6 +115,7 @@ impl Tiling {
                     continue;
                 }
                 let height = ((budget / per_query) as usize).max(1);
+                memory::reserve(&mut tiles, group.len().div_ceil(height))?;
                 tiles.extend((group.start..end).step_by(height).map(|top| Tile {
                     queries: top..end.min(top + height),
                     batches: index..index + 1,
@@ -116,7 +123,7 @@ impl Tiling {
                 room = if work > 0.0 { budget - work } else { 0.0 };
             }
         }
-        Self { batches, tiles }
+        Ok(Self { batches, tiles })
     }
 }
 
@@ -130,8 +137,9 @@ mod tests {
     fn a_few_long_series_among_many_short_ones_are_spread_over_tiles() {
         let lengths = (0..1000).map(|case| if case % 125 == 0 { 10_000 } else { 20 });
         let series = CollectionBuf::from_series(1, lengths.map(|n| vec![0.0; n])).unwrap();
-        let side = Sorted::new(series.view());
-        let Tiling { batches, tiles } = Tiling::new(&side, &side, true, 8, |n, m| (n * m) as f64);
+        let side = Sorted::new(series.view()).unwrap();
+        let Tiling { batches, tiles } =
+            Tiling::new(&side, &side, true, 8, |n, m| (n * m) as f64).unwrap();
         let work = tiles.iter().map(|tile| {
             let places = batches[tile.batches.clone()].iter().flat_map(Clone::clone);
             let pairs = places

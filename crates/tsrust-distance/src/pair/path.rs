@@ -1,4 +1,4 @@
-//! The best warping path, without the whole matrix in memory.
+//! The best path, without the whole matrix in memory.
 //!
 //! A sweep keeps a few rows, which cut the matrix into pieces. The path is then followed back
 //! through the pieces, last first, and a piece that is still tall is cut up in the same way.
@@ -6,18 +6,16 @@
 //! A piece is not recomputed at full width. Leaving out columns on the left can only raise a
 //! cell, so if the cell where the path ends keeps its value, the columns that remain hold a best
 //! path. They are doubled until it does. The path then costs little more than the distance, and
-//! its squares, added up in order, have the distance's bits.
+//! its costs, added up in order, have the distance's bits.
 
 use std::ops::Range;
 
-use fearless_simd::prelude::*;
-use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Job, Series};
+use tsrust_core::{Job, Series, memory};
 
-use super::kernel::{Dtw, sweep};
-use crate::scale::Rescaled;
-use crate::stripes::{Block, Cells, MAX_HEIGHT, Recurrence, Stripes};
-use crate::{Band, Error};
+use super::aligner::{Aligner, stripe_height};
+use crate::metric::Total;
+use crate::stripes::{Block, MAX_HEIGHT};
+use crate::{Diagonals, Error, Metric};
 
 /// A piece of at most this many rows keeps all its cells.
 const LEAF_HEIGHT: usize = 2 * MAX_HEIGHT;
@@ -25,68 +23,30 @@ const LEAF_HEIGHT: usize = 2 * MAX_HEIGHT;
 /// The most cells, 32 MB, in the rows that cut up one block.
 const MAX_KEPT_CELLS: usize = 1 << 22;
 
-/// A best path and its distance.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Alignment {
-    /// The time points of the two series that are matched, from the first pair to the last.
-    pub path: Vec<[usize; 2]>,
-    /// The DTW distance.
-    pub distance: f64,
-}
-
-/// Aligns `x` and `y`, with their channels warped together.
-///
-/// ```
-/// use tsrust_core::{Job, Series};
-/// use tsrust_distance::{Band, pair::dtw_path};
-///
-/// let (x, y) = (Series::new(&[1.0, 1.0, 2.0], 1)?, Series::new(&[1.0, 2.0], 1)?);
-/// assert_eq!(dtw_path(x, y, Band::FULL, &Job::new(1))?.path, [[0, 0], [1, 0], [2, 1]]);
-/// # Ok::<(), tsrust_distance::Error>(())
-/// ```
-///
-/// # Errors
-/// If the channel counts differ, the distance is out of range, or the job is cancelled.
-pub fn dtw_path(
-    x: Series<'_>,
-    y: Series<'_>,
-    band: Band,
+/// The last cell of the matrix of `x` and `y`. Unless that is infinite, `path` becomes the best
+/// path; it must have room for the longest.
+pub(super) fn total_and_path(
+    (aligner, table): (&mut Aligner, &mut Table),
+    metric: &Metric,
+    [x, y]: [Series<'_>; 2],
+    band: Diagonals,
+    path: &mut Vec<[usize; 2]>,
     job: &Job<'_>,
-) -> Result<Alignment, Error> {
-    Error::check_channels(x.n_channels(), y.n_channels())?;
-    // The longest path, and as much again for the rows that are kept or for a copy of it.
-    let size = Bytes::of::<[usize; 2]>(&[2, x.n_timepoints() + y.n_timepoints()]);
-    ensure_fits(size, || format!("a path of up to {} steps", x.n_timepoints() + y.n_timepoints()))?;
-    let (total, path) = total_and_path(x, y, band, job)?;
-    let Some(rescaled) = Rescaled::if_needed(total, x, y) else {
-        return Ok(Alignment { path, distance: total.sqrt() });
-    };
-    let (x, y) = rescaled.pair()?;
-    let (total, path) = total_and_path(x, y, band, job)?;
-    Ok(Alignment { path, distance: rescaled.distance(total)? })
-}
-
-/// The path is empty if the total is infinite.
-fn total_and_path(
-    x: Series<'_>,
-    y: Series<'_>,
-    band: Band,
-    job: &Job<'_>,
-) -> Result<(f64, Vec<[usize; 2]>), Error> {
+) -> Result<f64, Error> {
     let transposed = x.n_timepoints() < y.n_timepoints();
-    let (x, y) = if transposed { (y, x) } else { (x, y) };
-    let block = Block::whole(x, y, band.diagonals(x.n_timepoints(), y.n_timepoints()));
-    let (stripes, table) = (Stripes::default(), Table::default());
-    let mut tracer = Tracer { x, transposed, stripes, table, path: Vec::new(), job };
-    tracer.stripes.start::<Dtw>(y)?;
-    let top = tracer.keep_row(&block, 0);
+    let (pair, band) = if transposed { ([y, x], band.transposed()) } else { ([x, y], band) };
+    let block = Block::whole(pair[0], pair[1], band);
+    aligner.start(metric, pair, band)?;
+    path.clear();
+    let mut tracer = Tracer { metric, pair, transposed, aligner, table, path, job };
+    let top = tracer.keep_row(&block, 0)?;
     let total = tracer.trace(&block, &top, None)?.map_or(f64::INFINITY, |traced| traced.total);
-    tracer.path.reverse();
-    Ok((total, tracer.path))
+    path.reverse();
+    Ok(total)
 }
 
 /// The cells of one row that lie in a block and its band, or just left of the block.
-/// Like [`Stripes::row`], it counts from the column before the first.
+/// Like the row of the stripes, it counts from the column before the first.
 struct KeptRow {
     start: usize,
     cells: Vec<[f64; 1]>,
@@ -106,17 +66,19 @@ struct Traced {
     exit: usize,
 }
 
-struct Tracer<'a> {
-    x: Series<'a>,
+struct Tracer<'a, 'b> {
+    metric: &'a Metric,
+    /// The series along the rows, and that along the columns.
+    pair: [Series<'a>; 2],
     transposed: bool,
-    stripes: Stripes<1>,
-    table: Table,
+    aligner: &'a mut Aligner,
+    table: &'a mut Table,
     /// From the last cell backwards.
-    path: Vec<[usize; 2]>,
-    job: &'a Job<'a>,
+    path: &'a mut Vec<[usize; 2]>,
+    job: &'a Job<'b>,
 }
 
-impl Tracer<'_> {
+impl Tracer<'_, '_> {
     /// Follows the path from the last cell of `block` into the row above it, which is `top`,
     /// unless that cell comes out infinite or other than `expected`.
     fn trace(
@@ -127,19 +89,20 @@ impl Tracer<'_> {
     ) -> Result<Option<Traced>, Error> {
         let is_right = |total: f64| total.is_finite() && total == expected.unwrap_or(total);
         for place in block.columns.start..=block.columns.end {
-            self.stripes.row()[place] = [top.get(place)];
+            self.aligner.stripes.row()[place] = [top.get(place)];
         }
         if block.rows.len() <= LEAF_HEIGHT {
-            self.table.clear();
-            let total = sweep(&mut self.stripes, &mut self.table, self.x, block, self.job)?;
+            let record = self.table.lay_out(block)?;
+            let total = self.aligner.sweep(self.metric, self.pair[0], block, record, self.job)?;
             return Ok(is_right(total).then(|| Traced { total, exit: self.walk_back(block, top) }));
         }
 
         let (mut total, mut pieces) = (f64::INFINITY, Vec::new());
         for rows in cut_up(block) {
             let piece = Block { rows, ..block.clone() };
-            let top = self.keep_row(block, piece.rows.start);
-            total = sweep(&mut self.stripes, &mut Dtw, self.x, &piece, self.job)?;
+            let top = self.keep_row(block, piece.rows.start)?;
+            total = self.aligner.sweep(self.metric, self.pair[0], &piece, &mut [], self.job)?;
+            memory::reserve(&mut pieces, 1)?;
             pieces.push((piece, top));
         }
         if !is_right(total) {
@@ -170,15 +133,16 @@ impl Tracer<'_> {
     }
 
     /// Copies what matters of the row above `row`.
-    fn keep_row(&mut self, block: &Block, row: usize) -> KeptRow {
+    fn keep_row(&mut self, block: &Block, row: usize) -> Result<KeptRow, Error> {
         let Range { start, end } = block.columns_of(&(row..row + 1));
-        KeptRow { start, cells: self.stripes.row()[start..=end].to_vec() }
+        let cells = memory::collect(self.aligner.stripes.row()[start..=end].iter().copied())?;
+        Ok(KeptRow { start, cells })
     }
 
-    /// Follows the path through the table. A tie goes to the diagonal step.
+    /// Follows the path through the table. A tie goes to the diagonal, then to the step in `x`.
     fn walk_back(&mut self, block: &Block, top: &KeptRow) -> usize {
         // Rows and columns are counted from 1 here, so that the border has a place.
-        let value = |&(row, column): &(usize, usize)| {
+        let value = |(row, column): (usize, usize)| {
             if row == block.rows.start {
                 top.get(column)
             } else if column <= block.columns.start {
@@ -187,21 +151,27 @@ impl Tracer<'_> {
                 self.table.get(row - 1, column - 1)
             }
         };
-        let (mut row, mut column) = (block.rows.end, block.columns.end);
+        let (traits, (mut row, mut column)) =
+            (self.metric.traits(), (block.rows.end, block.columns.end));
         while row > block.rows.start {
-            let (up, left) = ((row - 1, column), (row, column - 1));
-            let (cell, steps) = if self.transposed {
-                ([column - 1, row - 1], [left, up])
-            } else {
-                ([row - 1, column - 1], [up, left])
-            };
-            self.path.push(cell);
-            (row, column) = (row - 1, column - 1);
-            for step in steps {
-                if value(&step) < value(&(row, column)) {
-                    (row, column) = step;
-                }
+            let (cell, places) = (
+                [row - 1, column - 1],
+                [(row - 1, column - 1), (row - 1, column), (row, column - 1)],
+            );
+            let predecessors = [value(places[0]), value(places[1]), value(places[2])];
+            let totals = self.aligner.ways_in(self.metric, self.pair, cell, predecessors);
+            let mut best = 0;
+            for way in if self.transposed { [2, 1] } else { [1, 2] } {
+                best = if totals[way] < totals[best] { way } else { best };
             }
+            let [i, j] = if self.transposed { [cell[1], cell[0]] } else { cell };
+            let drops_both = traits.total == Total::Count && totals[0] > predecessors[0];
+            if !traits.drops {
+                self.path.push([i, j]);
+            } else if best == 0 && i > 0 && !drops_both {
+                self.path.push([i - 1, j - 1]);
+            }
+            (row, column) = places[best];
         }
         column
     }
@@ -216,62 +186,44 @@ fn cut_up(block: &Block) -> impl Iterator<Item = Range<usize>> + use<> {
     block.rows.clone().step_by(height).map(move |start| start..end.min(start + height))
 }
 
-/// The DTW recurrence, keeping every cell in the order in which the stripes compute them.
-#[derive(Default)]
-struct Table {
+/// Every cell of a block, in the order in which the stripes compute them.
+#[derive(Debug, Default)]
+pub(super) struct Table {
     cells: Vec<f64>,
-    stripes: Vec<RecordedStripe>,
+    /// The steps of each stripe, and where its cells start.
+    stripes: Vec<(Range<usize>, usize)>,
+    first_row: usize,
     height: usize,
 }
 
-struct RecordedStripe {
-    first_row: usize,
-    first_step: usize,
-    first_cell: usize,
-}
-
 impl Table {
-    fn clear(&mut self) {
-        self.cells.clear();
+    /// Makes room for the cells of `block`.
+    fn lay_out(&mut self, block: &Block) -> Result<&mut [f64], Error> {
+        (self.first_row, self.height) = (block.rows.start, stripe_height());
         self.stripes.clear();
+        let mut n_cells = 0;
+        for first_row in block.rows.clone().step_by(self.height) {
+            let rows = first_row..block.rows.end.min(first_row + self.height);
+            let columns = block.columns_of(&rows);
+            let steps = columns.start..columns.end + rows.len() - 1;
+            self.stripes.push((steps.clone(), n_cells));
+            n_cells += steps.len() * self.height;
+        }
+        if self.cells.len() < n_cells {
+            self.cells = memory::zeros(&[n_cells])?;
+        }
+        Ok(&mut self.cells)
     }
 
-    /// A cell next to the path, or infinity if it lies before the first step of its stripe or
-    /// after the last.
+    /// A cell next to the path, or infinity if it lies outside the steps of its stripe.
+    #[inline]
     fn get(&self, row: usize, column: usize) -> f64 {
-        let index = (row - self.stripes[0].first_row) >> self.height.ilog2();
-        let stripe = &self.stripes[index];
-        let end = self.stripes.get(index + 1).map_or(self.cells.len(), |next| next.first_cell);
-        let depth = row - stripe.first_row;
-        let Some(step) = (column + depth).checked_sub(stripe.first_step) else {
+        let row = row - self.first_row;
+        let (steps, first_cell) = &self.stripes[row >> self.height.ilog2()];
+        let depth = row & (self.height - 1);
+        if !steps.contains(&(column + depth)) {
             return f64::INFINITY;
-        };
-        let cell = self.cells[stripe.first_cell..end].get((step + 1) * self.height - 1 - depth);
-        cell.copied().unwrap_or(f64::INFINITY)
-    }
-}
-
-impl Recurrence<1> for Table {
-    const ORIGIN: [f64; 1] = Dtw::ORIGIN;
-    const OUTSIDE: [f64; 1] = Dtw::OUTSIDE;
-
-    #[inline(always)]
-    fn cell<S: Simd, V: SimdFloat<S, Element = f64>>(
-        &self,
-        at: Cells<V>,
-        predecessors: [[V; 1]; 3],
-    ) -> [V; 1] {
-        Dtw.cell(at, predecessors)
-    }
-
-    #[inline(always)]
-    fn begin_stripe(&mut self, first_row: usize, height: usize, first_step: usize) {
-        self.height = height;
-        self.stripes.push(RecordedStripe { first_row, first_step, first_cell: self.cells.len() });
-    }
-
-    #[inline(always)]
-    fn record(&mut self, cells: &[f64]) {
-        self.cells.extend_from_slice(cells);
+        }
+        self.cells[first_cell + (column + depth - steps.start + 1) * self.height - 1 - depth]
     }
 }

@@ -1,11 +1,9 @@
-use fearless_simd::{f64x2, f64x4, f64x8};
-use tsrust_core::{CollectionBuf, Job, Rng, dispatch};
+use tsrust_core::{CollectionBuf, Job, Rng};
 
-use super::kernel::{Dtw, VECTORS};
 use super::*;
 use crate::batch::Batch;
-use crate::lanes::LaneDtw;
-use crate::stripes::{Block, Stripes};
+use crate::lanes::LaneKernel;
+use crate::metric::every_metric;
 use crate::{Band, Warping};
 
 /// Two random walks and a band.
@@ -24,24 +22,16 @@ fn random_pair(rng: &mut Rng, longest: usize) -> (CollectionBuf, Band) {
 }
 
 #[test]
-fn stripes_of_every_vector_width_give_the_bits_of_the_lane_kernel() {
-    let (mut rng, mut stripes, job) = (Rng::new(0, 0), Stripes::default(), &Job::new(1));
-    for _ in 0..300 {
-        let (pair, band) = random_pair(&mut rng, 150);
+fn a_pair_has_the_bits_of_the_lane_kernel_under_every_metric() {
+    let (mut rng, job) = (Rng::new(0, 0), &Job::new(1));
+    let (mut kernel, mut lanes) = (PairKernel::default(), LaneKernel::default());
+    for metric in every_metric().into_iter().cycle().take(210) {
+        let (pair, band) = random_pair(&mut rng, 100);
         let (x, y) = (pair.view().series(0), pair.view().series(1));
-        let (batch, warping) = (Batch::of(pair.view(), &[1]), Warping { band, independent: false });
-        let expected = LaneDtw::default().distances(x, &batch, warping, job).unwrap()[0];
-        let block = Block::whole(x, y, band.diagonals(x.n_timepoints(), y.n_timepoints()));
-        macro_rules! check {
-            ($($vector:ident),*) => {$(
-                stripes.start::<Dtw>(y).unwrap();
-                let total = dispatch!(simd => {
-                    stripes.sweep::<_, $vector<_>, _, VECTORS>(simd, &mut Dtw, x, &block, job)
-                });
-                assert_eq!(total.unwrap()[0].sqrt(), expected);
-            )*};
-        }
-        check!(f64x2, f64x4, f64x8);
+        let batch = Batch::of(pair.view(), &[1]).unwrap();
+        let warping = &Warping { metric, band, independent: false };
+        let expected = lanes.distances(x, &batch, warping, job).unwrap()[0];
+        assert_eq!(kernel.distance(x, y, warping, job), Ok(expected));
     }
 }
 
@@ -51,9 +41,9 @@ fn a_path_is_connected_and_has_the_distance() {
     for _ in 0..200 {
         let (pair, band) = random_pair(&mut rng, 700);
         let (x, y) = (pair.view().series(0), pair.view().series(1));
-        let Alignment { path, distance } = dtw_path(x, y, band, job).unwrap();
-        let warping = Warping { band, independent: false };
-        assert_eq!(PairDtw::default().distance(x, y, warping, job), Ok(distance));
+        let warping = &Warping { band, ..Warping::default() };
+        let Alignment { path, distance } = PairKernel::default().path(x, y, warping, job).unwrap();
+        assert_eq!(PairKernel::default().distance(x, y, warping, job), Ok(distance));
         assert_eq!(path[0], [0, 0]);
         assert_eq!(path[path.len() - 1], [x.n_timepoints() - 1, y.n_timepoints() - 1]);
         for step in path.windows(2) {

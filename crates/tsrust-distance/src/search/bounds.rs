@@ -1,15 +1,20 @@
-//! Lower bounds on DTW, for a whole batch at once.
+//! Lower bounds, for a whole batch at once.
 //!
-//! A path visits every column, and there it costs at least the distance from the candidate's value
-//! to the range of the query's values within the band (Keogh and Ratanamahatana, 2005). In the
-//! first and last column that range is a single value (Kim, Park and Chu, 2001).
+//! A path visits every column, and there the candidate's point is no nearer to the query's than to
+//! the range of those within the band (Keogh and Ratanamahatana, 2005). In the first and last column
+//! that range is a single point (Kim, Park and Chu, 2001). The metric says what that costs at least.
 
-use fearless_simd::{Select, Simd, SimdBase, SimdFloat, f32x16};
-use tsrust_core::lanes::Lanes;
+use std::ops::Range;
+
+use fearless_simd::{Simd, SimdBase, SimdFloat, f32x16};
+use tsrust_core::lanes::Vector;
 use tsrust_core::reduce::{higher, lower};
+use tsrust_core::{kernel, memory};
 
 use crate::batch::Batch;
-use crate::{Band, Diagonals, Warping, cell};
+use crate::cell::Gap;
+use crate::metric::{Elastic, Terms, Total, constant, with_metric};
+use crate::{Band, Diagonals, Error, Warping};
 
 /// What one pass over a batch tells about the distance to each of its series.
 #[derive(Clone, Copy)]
@@ -35,60 +40,106 @@ pub(super) struct Envelope {
 }
 
 impl Envelope {
-    /// Takes a query whose channels lie one after another.
-    pub fn restart(&mut self, query: &[f32], n_channels: usize) {
+    /// Takes a query whose channels lie one after another, for series of up to `longest` points.
+    pub fn restart(
+        &mut self,
+        query: &[f32],
+        n_channels: usize,
+        longest: usize,
+    ) -> Result<(), Error> {
+        for buffer in [&mut self.lowest, &mut self.highest, &mut self.straight] {
+            buffer.clear();
+            memory::reserve(buffer, query.len() + 2 * longest * n_channels)?;
+        }
         self.built_for = Default::default();
-        self.values.resize(query.len(), 0.0);
+        memory::resize(&mut self.values, query.len(), 0.0)?;
         for (channel, own) in query.chunks_exact(query.len() / n_channels).enumerate() {
             for (point, &value) in self.values.chunks_exact_mut(n_channels).zip(own) {
                 point[channel] = value;
             }
         }
+        Ok(())
     }
 
     /// The bounds for the whole distance.
     #[inline(always)]
-    pub fn bounds<S: Simd>(&mut self, simd: S, batch: &Batch<f32>, warping: Warping) -> Bounds<S> {
-        let n_parts = if warping.independent { batch.n_channels() } else { 1 };
-        let mut sum = self.bounds_of_part(simd, batch, warping.band, 0, n_parts);
-        for part in 1..n_parts {
-            let own = self.bounds_of_part(simd, batch, warping.band, part, n_parts);
+    pub fn bounds<S: Simd>(&mut self, simd: S, batch: &Batch<f32>, warping: &Warping) -> Bounds<S> {
+        let n_channels = batch.n_channels();
+        let width = if warping.is_by_channel(n_channels) { 1 } else { n_channels };
+        let zero = f32x16::splat(simd, 0.0);
+        let (mut sum, mut first) = (Bounds { bound: zero, guess: zero }, 0);
+        while first < n_channels {
+            let own = self.bounds_of(simd, batch, warping, first..first + width);
             sum = Bounds { bound: sum.bound + own.bound, guess: sum.guess + own.guess };
+            first += width;
         }
         sum
     }
 
-    /// The bounds for every `step`-th point from `first`: one channel, or all of them together.
+    /// The bounds for one channel, or for all of them together.
     #[inline(always)]
-    pub fn bounds_of_part<S: Simd>(
+    pub fn bounds_of<S: Simd>(
         &mut self,
         simd: S,
         batch: &Batch<f32>,
-        band: Band,
-        first: usize,
-        step: usize,
+        warping: &Warping,
+        channels: Range<usize>,
     ) -> Bounds<S> {
-        if self.built_for != (band, batch.shortest(), batch.longest()) {
-            self.rebuild(band, batch);
+        if self.built_for != (warping.band, batch.shortest(), batch.longest()) {
+            self.rebuild(warping.band, batch);
         }
-        let points: &[Lanes<f32>] = batch.points();
+        with_metric!(&warping.metric, metric => kernel!(simd, match channels.len() {
+            1 => self.add_up(simd, metric, batch, channels.start, 1),
+            n_channels => self.add_up(simd, metric, batch, 0, n_channels),
+        }))
+    }
+
+    #[inline(always)]
+    fn add_up<S: Simd, M: Elastic>(
+        &self,
+        simd: S,
+        metric: &M,
+        batch: &Batch<f32>,
+        first_channel: usize,
+        n_channels: usize,
+    ) -> Bounds<S> {
+        let (points, stride) = (batch.points(), batch.n_channels());
         let [lowest, highest, straight] =
             [&self.lowest, &self.highest, &self.straight].map(|values| &values[..points.len()]);
-        let first_padded = batch.shortest() * batch.n_channels();
-        let zero = f32x16::splat(simd, 0.0);
-        let (mut bound, mut guess, mut index) = (zero, zero, first);
-        while index < points.len() {
-            let values = points[index].load(simd);
-            let mut gap = values - values.max(lowest[index]).min(highest[index]);
-            let mut difference = values - straight[index];
-            if index >= first_padded {
-                let is_real = values.simd_lt(f32::INFINITY);
-                (gap, difference) = (is_real.select(gap, zero), is_real.select(difference, zero));
-            }
-            (bound, guess) = (cell::add_channel(gap, bound), cell::add_channel(difference, guess));
-            index += step;
+        let (zero, first_padded) = (f32x16::splat(simd, 0.0), batch.shortest() * stride);
+        let mut terms = Terms::plain(Gap::Difference(zero), constant(simd, metric.parameter()));
+        if M::LAGS {
+            let longest = batch.longest().max(self.values.len() / stride);
+            terms.lag = constant(simd, metric.lag_term(0, longest));
         }
-        Bounds { bound: bound.sqrt(), guess: guess.sqrt() }
+        let (mut bound, mut guess, mut first) = (zero, zero, first_channel);
+        while first < points.len() {
+            let outside = Gap::over(
+                n_channels,
+                #[inline(always)]
+                |channel| {
+                    let (values, at) = (points[first + channel].load(simd), first + channel);
+                    values - values.max(lowest[at]).min(highest[at])
+                },
+            );
+            terms.previous_gap = terms.gap;
+            terms.gap = Gap::over(
+                n_channels,
+                #[inline(always)]
+                |channel| points[first + channel].load(simd) - straight[first + channel],
+            );
+            let (mut cost, mut longer) =
+                (M::least_cost(Terms { gap: outside, ..terms }), M::matched(terms, guess));
+            if first >= first_padded {
+                let is_real = points[first].load(simd).simd_lt(f32::INFINITY);
+                (cost, longer) = (cost.only(is_real), longer.when(is_real, guess));
+            }
+            (bound, guess, first) = (bound + cost, longer, first + stride);
+        }
+        match M::TOTAL {
+            Total::Squares => Bounds { bound: bound.sqrt(), guess: guess.sqrt() },
+            _ => Bounds { bound, guess },
+        }
     }
 
     #[inline(never)]

@@ -1,7 +1,7 @@
 //! The first stage of a search: the candidates that their lower bounds do not rule out.
 //!
 //! Until a query has a cutoff, the best guesses go first. Sorting for them would take longer than
-//! DTW on short series, so the batches are dealt into a few groups, and the best guess that a group
+//! aligning short series, so the batches are dealt into a few groups, and the best guess that a group
 //! has in each lane *seeds* the cutoff. The best guess of all is among the seeds.
 
 use fearless_simd::{Simd, SimdBase, SimdMask, f32x16};
@@ -86,7 +86,7 @@ impl BoundFilter {
         for &index in batches {
             let (batch, zero) = (&store.batches[index], f32x16::splat(simd, 0.0));
             let Bounds { bound, guess } = match query.shortlist.margin() {
-                Some(_) => query.envelope.bounds(simd, batch, query.warping),
+                Some(_) => query.envelope.bounds(simd, batch, &query.screened),
                 None => Bounds { bound: zero, guess: zero },
             };
             let mut bounds = [Lanes::<f32>::of(bound), Lanes::of(guess)];

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Collection, Job};
+use tsrust_core::{Collection, Job, memory};
 
 use super::neighbor::{Neighbor, Request, forget_distances, keep_nearest};
 use super::query::Query;
@@ -19,7 +18,7 @@ const TASKS_PER_THREAD: usize = 16;
 /// Cells, before pruning, that repay waking another thread (benchmark `search`).
 const CELLS_PER_THREAD: f64 = 2e7;
 
-/// Single-precision copies of a training set, for any band and either kind of warping.
+/// Single-precision copies of a training set, for any metric and band.
 ///
 /// The index is as large as the training set, which it does not hold: each search is lent it again.
 ///
@@ -33,7 +32,7 @@ const CELLS_PER_THREAD: f64 = 2e7;
 /// let job = Job::new(1);
 /// let index = Index::new(training.view(), &job)?;
 /// let request = Request { k: 1, warping: Warping::default(), with_distances: true };
-/// let nearest = index.search(training.view(), queries.view(), request, &job)?;
+/// let nearest = index.search(training.view(), queries.view(), &request, &job)?;
 /// assert_eq!(nearest, [Neighbor { case: 1, distance: 1.0 }]);
 /// # Ok::<(), tsrust_distance::Error>(())
 /// ```
@@ -60,7 +59,7 @@ impl Index {
         &self,
         training: Collection<'_>,
         queries: Collection<'_>,
-        request: Request,
+        request: &Request,
         job: &Job<'_>,
     ) -> Result<Vec<Neighbor>, Error> {
         let (n_queries, k) = (queries.n_cases(), request.k);
@@ -68,8 +67,6 @@ impl Index {
         Error::check_channels(training.n_channels(), queries.n_channels())?;
         check_k(k, training.n_cases())?;
         let split = Split::new(training, queries, self.0.batches.len(), job.n_threads());
-        let size = Bytes::of::<Neighbor>(&[n_queries, k, 2 * split.n_parts]);
-        ensure_fits(size, || format!("{k} neighbours for each of {n_queries} queries"))?;
         if templates::suits(&self.0, n_queries, request) {
             match templates::search(training, queries, request, job) {
                 // The distance that is out of range may be one that the search never needs.
@@ -77,24 +74,22 @@ impl Index {
                 found => return found,
             }
         }
-        check_scratch(&self.0, queries, split.group_size, job)?;
 
+        let mut all = memory::with_capacity(&[n_queries, k])?;
         let with_distances = request.with_distances || split.n_parts > 1;
         let n_batches = self.0.batches.len();
-        let parts: Vec<Vec<usize>> = (0..split.n_parts)
-            .map(|part| (part..n_batches).step_by(split.n_parts).collect())
-            .collect();
+        let part = |part| memory::collect((part..n_batches).step_by(split.n_parts));
+        let parts = (0..split.n_parts).map(part).collect::<Result<Vec<_>, _>>()?;
         let tasks = 0..n_queries.div_ceil(split.group_size) * split.n_parts;
         let scratch = || (Stages::new(&self.0, training, job), Vec::new());
         let found = job.map(tasks, scratch, |(stages, started), task| {
             let (group, part) = (queries.slice(split.group(task, n_queries)), task % split.n_parts);
-            let group = self.start(started, group, request);
+            let group = self.start(started, group, request)?;
             let found = stages.search(group, &parts[part], with_distances);
             job.advance(if part == 0 { group.len() } else { 0 });
             found
         })?;
 
-        let mut all = Vec::with_capacity(n_queries * k);
         let mut nearest = Vec::new();
         for (group, parts) in found.chunks(split.n_parts).enumerate() {
             let group_size = split.group(group * split.n_parts, n_queries).len();
@@ -119,15 +114,17 @@ impl Index {
         &self,
         started: &'b mut Vec<Query<'a>>,
         group: Collection<'a>,
-        request: Request,
-    ) -> &'b mut [Query<'a>] {
+        request: &Request,
+    ) -> Result<&'b mut [Query<'a>], Error> {
         for (place, series) in group.iter().enumerate() {
             match started.get_mut(place) {
-                Some(query) => query.restart(&self.0, series),
-                None => started.push(Query::new(&self.0, series, request.k, request.warping)),
+                Some(query) => query.restart(&self.0, series)?,
+                None => {
+                    started.push(Query::new(&self.0, series, request.k, request.warping.clone())?)
+                }
             }
         }
-        &mut started[..group.n_cases()]
+        Ok(&mut started[..group.n_cases()])
     }
 }
 
@@ -160,22 +157,6 @@ impl Split {
         let start = task / self.n_parts * self.group_size;
         start..n_queries.min(start + self.group_size)
     }
-}
-
-/// Checks the working memory of threads that each hold `group_size` of `queries` at a time.
-pub(super) fn check_scratch(
-    store: &Store,
-    queries: Collection<'_>,
-    group_size: usize,
-    job: &Job<'_>,
-) -> Result<(), Error> {
-    let longest = queries.lengths().fold(store.longest, usize::max);
-    // A batch in each precision, their rows, padded copies and walls; and each query's envelope.
-    let floats_per_point =
-        (2 * queries.n_channels() + 8) * 16 + 8 * group_size * queries.n_channels();
-    let n_threads = job.n_threads().min(queries.n_cases() * store.batches.len());
-    let size = Bytes::of::<f32>(&[n_threads, longest, floats_per_point]);
-    Ok(ensure_fits(size, || format!("a search among series of up to {longest} points"))?)
 }
 
 pub(super) fn check_k(k: usize, n_candidates: usize) -> Result<(), Error> {

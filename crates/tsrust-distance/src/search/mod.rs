@@ -1,10 +1,10 @@
-//! Exact nearest neighbours under DTW.
+//! Exact nearest neighbours under an elastic distance.
 //!
 //! ```text
 //! for each block of the training set:
 //!     bound every candidate from below, 16 at a time, in single precision
 //!     gather those within the cutoff into new batches, the most promising first
-//!     run DTW on each batch in single precision, pruning with the cutoff, which then falls
+//!     align each batch in single precision, pruning with the cutoff, which then falls
 //! compute the few candidates that are within a proven margin of the k-th in double precision
 //! ```
 //!

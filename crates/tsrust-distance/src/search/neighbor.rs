@@ -12,11 +12,11 @@ pub struct Neighbor {
 }
 
 /// What a search looks for.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Request {
     /// How many neighbours each query gets.
     pub k: usize,
-    /// The kind of DTW.
+    /// How series are compared.
     pub warping: Warping,
     /// Whether the distances are wanted. If so, neighbours come nearest first. If not, the search
     /// can often skip double precision, and they come in the order of the training set.

@@ -6,7 +6,7 @@ use super::bounds::Envelope;
 use super::neighbor::Neighbor;
 use super::shortlist::Shortlist;
 use super::store::Store;
-use crate::Warping;
+use crate::{Band, Error, Warping};
 
 /// So few series leave most lanes idle, and are quicker to compare exactly, unless they are so
 /// short that the number of calls is what counts (benchmark `search`).
@@ -20,6 +20,8 @@ pub(super) struct Query<'a> {
     pub values: Vec<f32>,
     pub envelope: Envelope,
     pub warping: Warping,
+    /// The same in the units of `values`.
+    pub screened: Warping,
     pub shortlist: Shortlist,
     /// The nearest of those whose exact distances are known.
     pub nearest: Vec<Neighbor>,
@@ -28,23 +30,36 @@ pub(super) struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    pub fn new(store: &Store, series: Series<'a>, k: usize, warping: Warping) -> Self {
+    pub fn new(
+        store: &Store,
+        series: Series<'a>,
+        k: usize,
+        warping: Warping,
+    ) -> Result<Self, Error> {
         let (values, envelope, nearest, left_out) = Default::default();
         let shortlist = Shortlist::new(k, None);
-        let mut query = Self { series, values, envelope, warping, shortlist, nearest, left_out };
-        query.restart(store, series);
-        query
+        let screened = Warping { metric: store.convert_metric(&warping.metric), ..warping };
+        let mut query =
+            Self { series, values, envelope, warping, screened, shortlist, nearest, left_out };
+        query.restart(store, series)?;
+        Ok(query)
     }
 
     /// Turns to another series. For short ones, new buffers would take longer than the search.
-    pub fn restart(&mut self, store: &Store, series: Series<'a>) {
-        let margin = store.convert_query(series, &mut self.values);
+    pub fn restart(&mut self, store: &Store, series: Series<'a>) -> Result<(), Error> {
+        let metric = &self.warping.metric;
+        metric.check(series.n_channels(), series.n_timepoints().max(store.longest))?;
+        let margin = store.convert_query(series, metric.traits().total, &mut self.values)?;
         let n_cases = store.cases.len();
         let is_worth_screening = n_cases > self.shortlist.k()
             && (n_cases > MOST_LEFT_UNSCREENED || store.longest < SHORTEST_LEFT_UNSCREENED);
         self.series = series;
-        self.envelope.restart(&self.values, series.n_channels());
         self.shortlist.restart(margin.filter(|_| is_worth_screening));
         self.nearest.clear();
+        self.envelope.restart(&self.values, series.n_channels(), store.longest)
+    }
+
+    pub fn set_band(&mut self, band: Band) {
+        (self.warping.band, self.screened.band) = (band, band);
     }
 }

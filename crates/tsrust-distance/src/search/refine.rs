@@ -1,7 +1,7 @@
 //! The last stage of a search: exact distances for the survivors.
 
 use tsrust_core::lanes::Float;
-use tsrust_core::{Collection, Job, Pace};
+use tsrust_core::{Collection, Job, Pace, memory};
 
 use super::neighbor::{Neighbor, keep_nearest};
 use super::query::Query;
@@ -9,8 +9,8 @@ use super::shortlist::Survivor;
 use super::store::Store;
 use crate::Error;
 use crate::batch::Batch;
-use crate::lanes::LaneDtw;
-use crate::pair::PairDtw;
+use crate::lanes::LaneKernel;
+use crate::pair::PairKernel;
 
 /// The most survivors that are quicker one by one than in lanes (benchmark `search`).
 const MOST_PAIRS: usize = 4;
@@ -23,15 +23,16 @@ pub(super) struct Refiner<'a> {
     training: Collection<'a>,
     job: &'a Job<'a>,
     batch: Batch,
-    lanes: LaneDtw,
-    pair: PairDtw,
+    lanes: LaneKernel,
+    pair: PairKernel,
     pace: Pace,
+    survivors: Vec<Survivor>,
 }
 
 impl<'a> Refiner<'a> {
     pub fn new(store: &'a Store, training: Collection<'a>, job: &'a Job<'a>) -> Self {
-        let (batch, lanes, pair, pace) = Default::default();
-        Self { store, training, job, batch, lanes, pair, pace }
+        let (batch, lanes, pair, pace, survivors) = Default::default();
+        Self { store, training, job, batch, lanes, pair, pace, survivors }
     }
 
     /// Completes the query's `k` nearest. If the estimates settle who they are and `with_distances`
@@ -49,25 +50,38 @@ impl<'a> Refiner<'a> {
 
     /// Adds the query's survivors to its nearest, with exact distances, and keeps the best `k`.
     pub fn refine(&mut self, query: &mut Query<'_>) -> Result<(), Error> {
-        let mut survivors: Vec<Survivor> = query.shortlist.survivors().collect();
+        let (k, mut survivors) = (query.shortlist.k(), std::mem::take(&mut self.survivors));
+        survivors.clear();
+        memory::reserve(&mut survivors, query.shortlist.drop_beaten())?;
+        survivors.extend(query.shortlist.survivors());
+        memory::reserve(&mut query.nearest, survivors.len())?;
         // Slots are in order of length.
         survivors.sort_unstable_by_key(|survivor| survivor.slot);
+        let mut cutoff = query.nearest.get(k - 1).map(|kth| kth.distance);
         for survivors in survivors.chunks(f64::LANES) {
             self.pace.worked(query.series.values().len() * f64::LANES, self.job)?;
-            for (survivor, distance) in survivors.iter().zip(self.distances(query, survivors)?) {
+            let distances = self.distances(query, survivors, cutoff)?;
+            for (survivor, distance) in survivors.iter().zip(distances) {
                 query.nearest.push(Neighbor { case: self.store.cases[survivor.slot], distance });
             }
+            if query.nearest.len() >= 2 * k {
+                keep_nearest(&mut query.nearest, k);
+                cutoff = Some(query.nearest[k - 1].distance);
+            }
         }
-        keep_nearest(&mut query.nearest, query.shortlist.k());
+        keep_nearest(&mut query.nearest, k);
+        self.survivors = survivors;
         Ok(())
     }
 
+    /// The exact distances, of which those above `cutoff` may be too large.
     fn distances(
         &mut self,
         query: &Query<'_>,
         survivors: &[Survivor],
+        cutoff: Option<f64>,
     ) -> Result<[f64; f64::LANES], Error> {
-        let &Query { series, warping, ref shortlist, .. } = query;
+        let &Query { series, ref warping, ref shortlist, .. } = query;
         let others = survivors.iter().map(|one| self.training.series(self.store.cases[one.slot]));
         if survivors.len() <= shortlist.margin().map_or(MOST_PAIRS, |_| MOST_PAIRS_IF_SCREENED) {
             let mut distances = [0.0; f64::LANES];
@@ -76,11 +90,13 @@ impl<'a> Refiner<'a> {
             }
             return Ok(distances);
         }
-        let ceilings = shortlist.margin().map(|margin| {
-            let ceiling = |survivor: &Survivor| margin.ceiling(survivor.estimate);
-            std::array::from_fn(|lane| survivors.get(lane).map_or(f64::INFINITY, ceiling))
-        });
-        self.batch.refill(others);
-        self.lanes.distances_at_most(ceilings, series, &self.batch, warping, self.job)
+        let ceiling = |lane: usize| match (shortlist.margin(), survivors.get(lane)) {
+            (Some(margin), Some(survivor)) => margin.ceiling(survivor.estimate),
+            _ => f64::INFINITY,
+        };
+        let cutoffs = (cutoff.or(shortlist.margin().map(|_| f64::INFINITY)))
+            .map(|cutoff| std::array::from_fn(|lane| ceiling(lane).min(cutoff)));
+        self.batch.refill(others)?;
+        self.lanes.distances_within(cutoffs, series, &self.batch, warping, self.job)
     }
 }

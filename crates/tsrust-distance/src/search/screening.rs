@@ -1,4 +1,4 @@
-//! The second stage of a search: pruned DTW on the candidates, in single precision.
+//! The second stage of a search: pruned alignments with the candidates, in single precision.
 
 use fearless_simd::{Simd, SimdBase, SimdFloat, SimdMask, f32x16};
 use tsrust_core::lanes::{Float, Lanes};
@@ -7,10 +7,11 @@ use tsrust_core::{Job, Pace, dispatch};
 use super::filter::{BoundFilter, Candidate};
 use super::query::Query;
 use super::shortlist::Survivor;
-use super::store::Store;
-use crate::Error;
+use super::store::{LARGEST_ESTIMATE, Store};
 use crate::batch::Batch;
-use crate::lanes::{Comparison, LaneDtw};
+use crate::lanes::{Comparison, LaneKernel};
+use crate::metric::Total;
+use crate::{Error, Warping};
 
 /// Batches of like candidates die sooner. From this length on that repays sorting them, unless it
 /// would mix lengths (benchmark `search`).
@@ -26,7 +27,7 @@ pub(super) struct Screener<'a> {
     filter: BoundFilter,
     pace: Pace,
     batch: Batch<f32>,
-    kernel: LaneDtw<f32>,
+    kernel: LaneKernel<f32>,
     /// For each channel, a lower bound on the distances of the channels after it.
     later_bounds: Vec<Lanes<f32>>,
 }
@@ -67,7 +68,7 @@ impl<'a> Screener<'a> {
         self.compare_all(query, slots.map(|slot| Candidate { slot, bound: 0.0, guess: 0.0 }))
     }
 
-    /// Runs DTW on full batches of the candidates that the falling cutoff still admits.
+    /// Aligns full batches of the candidates that the falling cutoff still admits.
     fn compare_all(
         &mut self,
         query: &mut Query<'_>,
@@ -85,46 +86,51 @@ impl<'a> Screener<'a> {
                 return Ok(());
             }
             let estimates = self.estimate(query, &slots[..count])?;
+            query.shortlist.reserve(count)?;
             for (&slot, estimate) in slots[..count].iter().zip(estimates) {
-                query.shortlist.offer(Survivor { slot, estimate });
+                query.shortlist.offer(Survivor { slot, estimate: estimate.min(LARGEST_ESTIMATE) });
             }
         }
     }
 
-    /// DTW in single precision for 1 to 16 candidates. Past the cutoff it may be too large.
+    /// The distances in single precision of 1 to 16 candidates, perhaps too large past the cutoff.
     fn estimate(&mut self, query: &mut Query<'_>, slots: &[usize]) -> Result<Estimates, Error> {
         if query.shortlist.margin().is_none() {
             return Ok([0.0; f32::LANES]);
         }
-        self.store.gather(slots.iter().copied(), &mut self.batch);
-        if query.warping.independent && query.series.n_channels() > 1 {
+        self.store.gather(slots.iter().copied(), &mut self.batch)?;
+        if query.warping.is_by_channel(query.series.n_channels()) {
             return dispatch!(simd => self.estimate_by_channel(simd, query));
         }
+        let (Warping { metric, band, .. }, cutoff) = (&query.screened, query.shortlist.cutoff());
+        let is_squared = metric.traits().total == Total::Squares;
         let comparison = Comparison {
             query: &query.values,
             batch: &self.batch,
             channels: 0..query.series.n_channels(),
-            band: query.warping.band,
-            limit: query.shortlist.cutoff().powi(2).min(f32::MAX).in_every_lane(),
+            metric,
+            band: *band,
+            limit: if is_squared { cutoff.powi(2).min(f32::MAX) } else { cutoff }.in_every_lane(),
         };
-        Ok(self.kernel.totals(&comparison, self.job)?.0.map(f32::sqrt))
+        let totals = self.kernel.totals(&comparison, self.job)?.0;
+        Ok(if is_squared { totals.map(f32::sqrt) } else { totals })
     }
 
-    /// Independent warping. Each channel gets the room that the cutoff leaves, after the distances
-    /// of the channels before it and the lower bounds of those after it.
+    /// Channels that are aligned alone. Each channel gets the room that the cutoff leaves, after the
+    /// distances of the channels before it and the lower bounds of those after it.
     #[inline(always)]
     fn estimate_by_channel<S: Simd>(
         &mut self,
         simd: S,
         query: &mut Query<'_>,
     ) -> Result<Estimates, Error> {
-        let (batch, band) = (&self.batch, query.warping.band);
+        let (batch, warping) = (&self.batch, &query.screened);
+        let is_squared = warping.metric.traits().total == Total::Squares;
         let zero = f32x16::splat(simd, 0.0);
         let (mut before, mut after) = (zero, zero);
         self.later_bounds.resize(batch.n_channels(), Lanes::of(zero));
         for channel in (1..batch.n_channels()).rev() {
-            after +=
-                query.envelope.bounds_of_part(simd, batch, band, channel, batch.n_channels()).bound;
+            after += query.envelope.bounds_of(simd, batch, warping, channel..channel + 1).bound;
             self.later_bounds[channel - 1] = Lanes::of(after);
         }
         for (channel, values) in query.values.chunks(query.series.n_timepoints()).enumerate() {
@@ -134,10 +140,13 @@ impl<'a> Screener<'a> {
                 return Ok([f32::INFINITY; f32::LANES]);
             }
             // With no room the limit is negative, and the lane is dead from the start.
-            let limit = Lanes::of((room * room.abs()).min(f32::MAX));
-            let channels = channel..channel + 1;
-            let comparison = Comparison { query: values, batch, channels, band, limit };
-            before += self.kernel.totals(&comparison, self.job)?.load(simd).sqrt();
+            let limit =
+                Lanes::of(if is_squared { (room * room.abs()).min(f32::MAX) } else { room });
+            let (channels, metric) = (channel..channel + 1, &warping.metric.of_channel(channel));
+            let comparison =
+                Comparison { query: values, batch, channels, metric, band: warping.band, limit };
+            let totals = self.kernel.totals(&comparison, self.job)?.load(simd);
+            before += if is_squared { totals.sqrt() } else { totals };
         }
         Ok(before.to_array())
     }

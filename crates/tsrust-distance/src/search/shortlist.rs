@@ -2,6 +2,8 @@
 
 use std::collections::BinaryHeap;
 
+use tsrust_core::{Error, memory};
+
 use super::store::Margin;
 
 /// A candidate that has been compared with the query in single precision.
@@ -84,6 +86,12 @@ impl Shortlist {
             };
             self.cutoff = self.cutoff.min(margin.cutoff(kth));
         }
+    }
+
+    /// Makes room for `count` more offers.
+    #[inline]
+    pub fn reserve(&mut self, count: usize) -> Result<(), Error> {
+        memory::reserve(&mut self.survivors, count)
     }
 
     #[inline]

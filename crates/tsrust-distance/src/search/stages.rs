@@ -1,6 +1,6 @@
 //! The stages of a search, one after another.
 
-use tsrust_core::{Collection, Job};
+use tsrust_core::{Collection, Job, memory};
 
 use super::neighbor::Neighbor;
 use super::query::Query;
@@ -42,7 +42,7 @@ impl<'a> Stages<'a> {
                 }
             }
         }
-        let mut found = Vec::with_capacity(queries.len() * queries[0].shortlist.k());
+        let mut found = memory::with_capacity(&[queries.len(), queries[0].shortlist.k()])?;
         for query in queries {
             self.refiner.conclude(query, with_distances)?;
             found.extend_from_slice(&query.nearest);

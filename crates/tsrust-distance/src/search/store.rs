@@ -5,16 +5,21 @@
 //! query's plus their difference, so along a path of at most `n + m` cells the root of the total
 //! moves by at most `u` of itself plus `2 u sqrt(n + m)` times the query's peak (Minkowski's
 //! inequality). The arithmetic adds `u / 2` of the root for each term. What holds for every path
-//! holds for the best one, and for lower bounds. [`Margin`] allows at least twice all that.
+//! holds for the best one, and for lower bounds.
+//!
+//! Where a total adds up distances, not squares, a cell reads at most four points. It moves by at
+//! most `4 u` times the largest of them, and the arithmetic adds `2 u` of the total.
+//!
+//! [`Margin`] allows at least twice all that.
 
 use tsrust_core::lanes::Float;
-use tsrust_core::memory::{Bytes, ensure_fits};
 use tsrust_core::reduce::peak;
 use tsrust_core::signal::power_of_two_near;
-use tsrust_core::{Collection, Job, Series};
+use tsrust_core::{Collection, Job, Series, memory};
 
-use crate::Error;
 use crate::batch::{Batch, Quad, cases_by_length};
+use crate::metric::Total;
+use crate::{Error, Metric};
 
 const EPSILON: f64 = f32::EPSILON as f64;
 /// Covers whatever underflows, in either precision.
@@ -23,8 +28,8 @@ const UNDERFLOW_ALLOWANCE: f64 = 1e-15;
 const LARGEST_PEAK: f64 = 1e9;
 /// With a relative error this large, which takes millions of time points, screening is no use.
 const LARGEST_RELATIVE_ERROR: f64 = 0.1;
-/// A case, a start, a length, padding to a quad, and a share of a batch, with room to grow.
-const BYTES_PER_SLOT: f64 = 80.0;
+/// A larger estimate may have overflowed, as with a huge penalty. It tells only that much.
+pub(super) const LARGEST_ESTIMATE: f32 = 1e18;
 /// Keeps the tasks that build the batches well above the cost of handing them out.
 const BATCHES_PER_TASK: usize = 64;
 
@@ -43,6 +48,8 @@ pub(super) struct Store {
     lengths: Vec<usize>,
     factor: f64,
     centres: Vec<f64>,
+    /// The largest magnitude after conversion.
+    peak: f32,
 }
 
 impl Store {
@@ -52,24 +59,31 @@ impl Store {
         let (shortest, longest) = training
             .lengths()
             .fold((usize::MAX, 0), |(least, most), length| (least.min(length), most.max(length)));
-        // Each copy is half the size of the data, and padding adds at most one batch.
-        let n_values = 2 * training.values().len() + f32::LANES * longest * n_channels;
-        let size = Bytes(Bytes::of::<f32>(&[n_values]).0 + BYTES_PER_SLOT * n_cases as f64);
-        ensure_fits(size, || format!("an index of {n_cases} series"))?;
-
-        let cases = cases_by_length(training);
-        let lengths: Vec<usize> =
-            cases.iter().map(|&c| training.series(c).n_timepoints()).collect();
+        let cases = cases_by_length(training)?;
+        let lengths = memory::collect(cases.iter().map(|&c| training.series(c).n_timepoints()))?;
         let factor = power_of_two_near(peak(training.values())).recip();
-        let centres = (0..n_channels).map(|c| typical_value(training, c) * factor).collect();
-        let mut starts = vec![0];
-        for length in &lengths {
-            starts.push(starts[starts.len() - 1] + (length * n_channels).div_ceil(4));
+        let centre = |channel| typical_value(training, channel).map(|value| value * factor);
+        let centres = (0..n_channels).map(centre).collect::<Result<_, _>>()?;
+        let mut starts = memory::zeros::<usize>(&[n_cases + 1])?;
+        for (slot, length) in lengths.iter().enumerate() {
+            starts[slot + 1] = starts[slot] + (length * n_channels).div_ceil(4);
         }
-        let (quads, batches) = (Vec::new(), Vec::new());
-        let mut store =
-            Self { cases, batches, shortest, longest, quads, starts, lengths, factor, centres };
+        let (quads, batches, peak) = Default::default();
+        let mut store = Self {
+            cases,
+            batches,
+            shortest,
+            longest,
+            quads,
+            starts,
+            lengths,
+            factor,
+            centres,
+            peak,
+        };
         store.quads = store.convert_all(training, job)?;
+        let values = store.quads.as_flattened().iter();
+        store.peak = largest(values.map(|&value| if value == f32::INFINITY { 0.0 } else { value }));
         store.batches = store.batch_all(job)?;
         Ok(store)
     }
@@ -86,7 +100,7 @@ impl Store {
     }
 
     fn convert_all(&self, training: Collection<'_>, job: &Job<'_>) -> Result<Vec<Quad>, Error> {
-        let mut quads = vec![[f32::INFINITY; 4]; self.starts[self.cases.len()]];
+        let mut quads = memory::filled([f32::INFINITY; 4], &[self.starts[self.cases.len()]])?;
         for (slot, &case) in self.cases.iter().enumerate() {
             if slot % f32::LANES == 0 {
                 job.checkpoint()?;
@@ -102,11 +116,12 @@ impl Store {
     }
 
     fn batch_all(&self, job: &Job<'_>) -> Result<Vec<Batch<f32>>, Error> {
-        let mut batches = vec![Batch::default(); self.cases.len().div_ceil(f32::LANES)];
+        let mut batches =
+            memory::filled(Batch::default(), &[self.cases.len().div_ceil(f32::LANES)])?;
         let fill = |(): &mut (), (task, batches): (usize, &mut [Batch<f32>])| {
             for (index, batch) in (task * BATCHES_PER_TASK..).zip(batches) {
                 job.checkpoint()?;
-                self.gather((index * f32::LANES..self.cases.len()).take(f32::LANES), batch);
+                self.gather((index * f32::LANES..self.cases.len()).take(f32::LANES), batch)?;
             }
             Ok::<_, Error>(())
         };
@@ -120,39 +135,64 @@ impl Store {
     }
 
     /// Fills `batch` with 1 to 16 slots.
-    pub fn gather(&self, slots: impl Iterator<Item = usize>, batch: &mut Batch<f32>) {
+    pub fn gather(
+        &self,
+        slots: impl Iterator<Item = usize>,
+        batch: &mut Batch<f32>,
+    ) -> Result<(), Error> {
         let series = |slot: usize| {
             (&self.quads[self.starts[slot]..self.starts[slot + 1]], self.lengths[slot])
         };
-        batch.refill_from_quads(self.centres.len(), slots.map(series));
+        Ok(batch.refill_from_quads(self.centres.len(), slots.map(series))?)
+    }
+
+    /// The metric that gives the converted series their distances.
+    pub fn convert_metric(&self, metric: &Metric) -> Metric {
+        metric.scaled(self.factor).centred(&self.centres)
     }
 
     /// Converts a query, channel after channel. The margin is `None` if it cannot be screened.
-    pub fn convert_query(&self, query: Series<'_>, converted: &mut Vec<f32>) -> Option<Margin> {
+    pub fn convert_query(
+        &self,
+        query: Series<'_>,
+        kind: Total,
+        converted: &mut Vec<f32>,
+    ) -> Result<Option<Margin>, Error> {
         converted.clear();
+        memory::reserve(converted, query.values().len())?;
         let mut peaks = 0.0;
         for (channel, values) in query.channels().enumerate() {
             converted.extend(values.iter().map(|&value| self.convert(value, channel)));
-            let own = &converted[channel * values.len()..];
-            peaks += f64::from(own.iter().fold(0.0, |peak, value| value.abs().max(peak)));
+            peaks += f64::from(largest(converted[channel * values.len()..].iter().copied()));
         }
         let n_cells = (query.n_timepoints() + self.longest) as f64;
         let n_channels = query.n_channels() as f64;
-        let margin = Margin {
-            relative: EPSILON * (n_cells + 4.0 * n_channels + 16.0),
-            absolute: (2.0 * EPSILON * peaks + UNDERFLOW_ALLOWANCE * n_channels) * n_cells.sqrt(),
-            factor: self.factor,
+        let (relative, underflow) =
+            (EPSILON * (n_cells + 4.0 * n_channels + 16.0), UNDERFLOW_ALLOWANCE * n_channels);
+        let (relative, absolute) = match kind {
+            Total::Squares => (relative, (2.0 * EPSILON * peaks + underflow) * n_cells.sqrt()),
+            Total::Lengths => {
+                let point = peaks.max(f64::from(self.peak) * n_channels.sqrt());
+                (2.0 * relative, (4.0 * EPSILON * point + underflow) * n_cells)
+            }
+            Total::Count => return Ok(None),
         };
-        let is_usable = peaks < LARGEST_PEAK && margin.relative < LARGEST_RELATIVE_ERROR;
-        is_usable.then_some(margin)
+        let is_usable = peaks < LARGEST_PEAK && relative < LARGEST_RELATIVE_ERROR;
+        Ok(is_usable.then_some(Margin { relative, absolute, factor: self.factor }))
     }
 }
 
+/// The largest magnitude, or NaN if there is one. Bits order as magnitudes do, and vectorise.
+#[inline]
+fn largest(values: impl Iterator<Item = f32>) -> f32 {
+    f32::from_bits(values.fold(0, |peak, value| value.abs().to_bits().max(peak)))
+}
+
 /// A value that outliers do not move: the median of the middle points of a channel.
-fn typical_value(training: Collection<'_>, channel: usize) -> f64 {
+fn typical_value(training: Collection<'_>, channel: usize) -> Result<f64, Error> {
     let middle = |series: Series<'_>| series.channel(channel)[series.n_timepoints() / 2];
-    let mut values: Vec<f64> = training.iter().map(middle).collect();
-    *values.select_nth_unstable_by(training.n_cases() / 2, f64::total_cmp).1
+    let mut values = memory::collect(training.iter().map(middle))?;
+    Ok(*values.select_nth_unstable_by(training.n_cases() / 2, f64::total_cmp).1)
 }
 
 /// How far an *estimate*, a distance in single precision from one query, can be from the truth.
@@ -166,12 +206,16 @@ pub(super) struct Margin {
 impl Margin {
     /// The most that the true distance can be, in the units of the data.
     pub fn ceiling(self, estimate: f32) -> f64 {
-        (f64::from(estimate) + self.absolute) / (1.0 - self.relative) / self.factor
+        self.converted_ceiling(estimate) / self.factor
     }
 
     /// The largest estimate, or bound, of a candidate that may truly be as near as this one.
     pub fn cutoff(self, estimate: f32) -> f32 {
+        (self.converted_ceiling(estimate) * (1.0 + self.relative) + self.absolute) as f32
+    }
+
+    fn converted_ceiling(self, estimate: f32) -> f64 {
         let ceiling = (f64::from(estimate) + self.absolute) / (1.0 - self.relative);
-        (ceiling * (1.0 + self.relative) + self.absolute) as f32
+        if estimate < LARGEST_ESTIMATE { ceiling } else { f64::INFINITY }
     }
 }

@@ -6,19 +6,18 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use tsrust_core::lanes::Float;
-use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Collection, Job};
+use tsrust_core::{Collection, Job, memory};
 
 use super::neighbor::{Neighbor, Request, forget_distances, keep_nearest};
 use super::query::{MOST_LEFT_UNSCREENED, SHORTEST_LEFT_UNSCREENED};
 use super::store::Store;
 use crate::Error;
-use crate::distances::dtw_matrix;
+use crate::distances::distance_matrix;
 
 /// Short series gain so little from pruning that twice as many can go without (benchmark `search`).
 const MOST_SHORT_TEMPLATES: usize = 2 * MOST_LEFT_UNSCREENED;
 
-pub(super) fn suits(store: &Store, n_queries: usize, request: Request) -> bool {
+pub(super) fn suits(store: &Store, n_queries: usize, request: &Request) -> bool {
     let is_short = store.longest < SHORTEST_LEFT_UNSCREENED;
     let most = if is_short { MOST_SHORT_TEMPLATES } else { MOST_LEFT_UNSCREENED };
     let needs_distances = request.with_distances || request.k < store.cases.len();
@@ -29,12 +28,10 @@ pub(super) fn suits(store: &Store, n_queries: usize, request: Request) -> bool {
 pub(super) fn search(
     training: Collection<'_>,
     queries: Collection<'_>,
-    Request { k, warping, with_distances }: Request,
+    &Request { k, ref warping, with_distances }: &Request,
     job: &Job<'_>,
 ) -> Result<Vec<Neighbor>, Error> {
     let (n_queries, n_cases) = (queries.n_cases(), training.n_cases());
-    let size = Bytes::of::<f64>(&[n_queries, n_cases]);
-    ensure_fits(size, || format!("the distances of {n_queries} queries"))?;
 
     // A matrix counts its progress in entries, and a search in queries.
     let reported = AtomicUsize::new(0);
@@ -44,11 +41,11 @@ pub(super) fn search(
         job.checkpoint().map_or(ControlFlow::Break(()), ControlFlow::Continue)
     };
     let matrix_job = Job::new(job.n_threads()).watched_by(&watcher);
-    let mut distances = vec![0.0; n_queries * n_cases];
-    dtw_matrix(queries, Some(training), warping, &mut distances, &matrix_job)?;
+    let mut distances = memory::zeros(&[n_queries, n_cases])?;
+    distance_matrix(queries, Some(training), warping, &mut distances, &matrix_job)?;
     report(n_queries);
 
-    let (mut all, mut nearest) = (Vec::with_capacity(n_queries * k), Vec::new());
+    let (mut all, mut nearest) = (memory::with_capacity(&[n_queries, k])?, Vec::new());
     for row in distances.chunks(n_cases) {
         nearest.extend(row.iter().enumerate().map(|(case, &distance)| Neighbor { case, distance }));
         keep_nearest(&mut nearest, k);

@@ -7,9 +7,9 @@
 
 use std::ops::Range;
 
-use tsrust_core::{Collection, Job};
+use tsrust_core::{Collection, Job, memory};
 
-use super::index::{Index, check_k, check_scratch};
+use super::index::{Index, check_k};
 use super::neighbor::{Neighbor, forget_distances};
 use super::query::Query;
 use super::shortlist::Shortlist;
@@ -20,12 +20,12 @@ use crate::{Band, Error, Warping};
 const GROWTH: usize = 4;
 
 /// A search at the windows 0, `1 / n_steps`, ..., 1.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct WindowGrid<'a> {
     /// How many neighbours each case gets.
     pub k: usize,
-    /// Whether each channel is warped alone.
-    pub independent: bool,
+    /// How series are compared, but for the band.
+    pub warping: Warping,
     /// The number of steps from window 0 to window 1.
     pub n_steps: usize,
     /// What the neighbours are for.
@@ -61,7 +61,7 @@ impl Index {
         &self,
         training: Collection<'_>,
         cases: Range<usize>,
-        WindowGrid { k, independent, n_steps, interest }: WindowGrid<'_>,
+        &WindowGrid { k, ref warping, n_steps, interest }: &WindowGrid<'_>,
         job: &Job<'_>,
     ) -> Result<Vec<Vec<WindowRun>>, Error> {
         let n_cases = training.n_cases();
@@ -75,15 +75,13 @@ impl Index {
         {
             return Err(Error::LabelCount { n_labels: labels.len(), n_cases });
         }
-        check_scratch(&self.0, training, 1, job)?;
         let bands = &distinct_bands(training, n_steps)?;
-        let mut slots = vec![0; n_cases];
+        let mut slots = memory::zeros(&[n_cases])?;
         self.0.cases.iter().enumerate().for_each(|(slot, &case)| slots[case] = slot);
-        let batches: Vec<usize> = (0..self.0.batches.len()).collect();
+        let batches = memory::collect(0..self.0.batches.len())?;
         let stages = || Stages::new(&self.0, training, job);
         job.map(cases, stages, |stages, case| {
-            let warping = Warping { band: bands[0].band, independent };
-            let mut query = Query::new(&self.0, training.series(case), k, warping);
+            let mut query = Query::new(&self.0, training.series(case), k, warping.clone())?;
             query.left_out = Some(slots[case]);
             let cases = &self.0.cases;
             let search = WindowSearch { stages, query, bands, interest, cases, runs: Vec::new() };
@@ -101,7 +99,7 @@ struct DistinctBand {
 }
 
 fn distinct_bands(training: Collection<'_>, n_steps: usize) -> Result<Vec<DistinctBand>, Error> {
-    let mut lengths: Vec<usize> = training.lengths().collect();
+    let mut lengths = memory::collect(training.lengths())?;
     lengths.sort_unstable();
     lengths.dedup();
     let mut bands: Vec<DistinctBand> = Vec::new();
@@ -151,7 +149,7 @@ impl WindowSearch<'_, '_> {
             if let Some(below) = &below {
                 self.fill_gap(below, &wider)?;
             }
-            self.record(&wider.nearest, at..at + 1);
+            self.record(&wider.nearest, at..at + 1)?;
             if at == top {
                 return Ok(self.runs);
             }
@@ -166,15 +164,14 @@ impl WindowSearch<'_, '_> {
         let slots = contenders.map(|contender| contender.slot);
         // Unknown distances are NaN, and so never equal.
         if gap.is_empty() || narrow.nearest == wide.nearest || self.are_alike(slots.clone()) {
-            self.record(&wide.nearest, gap);
-            return Ok(());
+            return self.record(&wide.nearest, gap);
         }
         let at = gap.start.midpoint(gap.end - 1);
         self.move_to(at, Some(narrow));
         self.stages.screener.screen_slots(&mut self.query, slots)?;
         let middle = self.conclude(at)?;
         self.fill_gap(narrow, &middle)?;
-        self.record(&middle.nearest, at..at + 1);
+        self.record(&middle.nearest, at..at + 1)?;
         self.fill_gap(&middle, wide)
     }
 
@@ -187,7 +184,7 @@ impl WindowSearch<'_, '_> {
     }
 
     fn move_to(&mut self, at: usize, narrower: Option<&Searched>) {
-        self.query.warping.band = self.bands[at].band;
+        self.query.set_band(self.bands[at].band);
         if let Some(narrower) = narrower {
             self.query.shortlist = narrower.shortlist.with_same_cutoff();
         }
@@ -200,9 +197,9 @@ impl WindowSearch<'_, '_> {
         Ok(Searched { at, shortlist: self.query.shortlist.clone(), nearest })
     }
 
-    fn record(&mut self, nearest: &[Neighbor], bands: Range<usize>) {
+    fn record(&mut self, nearest: &[Neighbor], bands: Range<usize>) -> Result<(), Error> {
         let n_windows = self.bands[bands].iter().map(|band| band.n_windows).sum();
-        let mut neighbors = nearest.to_vec();
+        let mut neighbors = memory::collect(nearest.iter().copied())?;
         if let Interest::Labels(_) = self.interest {
             forget_distances(&mut neighbors);
         }
@@ -213,5 +210,6 @@ impl WindowSearch<'_, '_> {
             }
             _ => self.runs.push(WindowRun { n_windows, neighbors }),
         }
+        Ok(())
     }
 }
