@@ -29,9 +29,10 @@ fn time(criterion: &mut Criterion, name: &str, features: &[Feature], lengths: &[
             group.bench_function(format!("{shape}/{length}"), |bencher| {
                 bencher.iter(|| {
                     for lanes in series.chunks(width) {
-                        let mut block = extractor.load_each(lanes.iter().map(Vec::as_slice));
+                        let mut block =
+                            extractor.load_each(lanes.iter().map(Vec::as_slice)).unwrap();
                         for &feature in features {
-                            black_box(block.feature(feature));
+                            black_box(block.feature(feature).unwrap());
                         }
                     }
                 });

@@ -1,8 +1,8 @@
 //! Features on demand, for a block of series or for one.
 
-use fearless_simd::{f64x2, f64x8};
-use tsrust_core::dispatch;
-use tsrust_core::lanes::LaneSet;
+use fearless_simd::{Level, f64x2, f64x8, prelude::*};
+use tsrust_core::lanes::{LaneSet, Vector};
+use tsrust_core::{Error, dispatch};
 
 use crate::families::{self, Workspaces};
 use crate::feature::Feature;
@@ -25,8 +25,9 @@ const FEWEST_IN_BLOCK: usize = 3;
 /// let rows: Vec<[f64; LANES]> = (0..50).map(|t| [f64::from(t % 7); LANES]).collect();
 /// let mut extractor = Extractor::default();
 /// let mut interval = extractor.load(&rows[10..31], LANES);
-/// assert_eq!(interval.feature(Feature::StretchDecreasing), [1.0; LANES]);
-/// assert_eq!(interval.ranked(10), [3.0; LANES]);
+/// assert_eq!(interval.feature(Feature::StretchDecreasing)?, [1.0; LANES]);
+/// assert_eq!(interval.ranked(10)?, [3.0; LANES]);
+/// # Ok::<(), tsrust_core::Error>(())
 /// ```
 #[derive(Default)]
 pub struct Extractor {
@@ -68,11 +69,18 @@ impl Extractor {
         Block::new(series, series.len(), 1, self.memory.get_or_insert_default())
     }
 
-    /// Starts on up to [`LANES`] series that lie apart, which take the lanes in order.
+    /// Starts on up to [`LANES`] series that lie apart, which take the lanes in order. They are
+    /// read once, so it does no harm if another thread changes them.
+    ///
+    /// # Errors
+    /// If the copy does not fit in memory.
     ///
     /// # Panics
     /// If their lengths differ, or as [`Self::load`].
-    pub fn load_each<'a>(&'a mut self, series: impl IntoIterator<Item = &'a [f64]>) -> Block<'a> {
+    pub fn load_each<'a>(
+        &'a mut self,
+        series: impl IntoIterator<Item = &'a [f64]>,
+    ) -> Result<Block<'a>, Error> {
         let mut series = series.into_iter();
         let first = series.next().expect("a block holds at least one series");
         let (mut lanes, mut n_live) = ([first; LANES], 1);
@@ -80,13 +88,16 @@ impl Extractor {
             assert_eq!(other.len(), first.len(), "the series of a block have one length");
             (lanes[n_live], n_live) = (other, n_live + 1);
         }
-        if n_live == 1 { self.load_one(first) } else { self.load_interleaved(lanes, n_live) }
+        self.load_copies(lanes, n_live)
     }
 
-    fn load_interleaved(&mut self, lanes: [&[f64]; LANES], n_live: usize) -> Block<'_> {
-        let interleaved = &mut self.interleaved;
-        let values = dispatch!(simd => interleaved.interleave(simd, lanes).values());
-        Block::new(values, lanes[0].len(), n_live, self.memory.get_or_insert_default())
+    fn load_copies(&mut self, lanes: [&[f64]; LANES], n_live: usize) -> Result<Block<'_>, Error> {
+        let copies = &mut self.interleaved;
+        dispatch!(simd => match n_live {
+            1 => copies.interleave::<f64x2<_>>(simd, lanes),
+            _ => copies.interleave::<f64x8<_>>(simd, lanes),
+        })?;
+        Ok(Block::new(copies.values(), lanes[0].len(), n_live, self.memory.get_or_insert_default()))
     }
 }
 
@@ -98,6 +109,7 @@ pub struct Block<'a> {
     values: &'a [f64],
     n_timepoints: usize,
     live: LaneSet,
+    level: Level,
     memory: &'a mut Memory,
     workspaces: &'a mut Workspaces,
 }
@@ -106,12 +118,12 @@ pub struct Block<'a> {
 macro_rules! with_shared {
     ($block:expr, $shared:ident => $body:expr) => {
         if $block.values.len() == $block.n_timepoints {
-            dispatch!(simd => {
+            fearless_simd::dispatch!($block.level, simd => {
                 let $shared = &mut Shared::<f64x2<_>>::new(simd, $block.values, $block.live, $block.memory);
                 $body
             })
         } else {
-            dispatch!(simd => {
+            fearless_simd::dispatch!($block.level, simd => {
                 let $shared = &mut Shared::<f64x8<_>>::new(simd, $block.values, $block.live, $block.memory);
                 $body
             })
@@ -128,29 +140,59 @@ impl<'a> Block<'a> {
     ) -> Self {
         assert!((1..=Extractor::LONGEST).contains(&n_timepoints) && (1..=LANES).contains(&n_live));
         memory.forget();
-        Self { values, n_timepoints, live: LaneSet((1 << n_live) - 1), memory, workspaces }
+        Self {
+            values,
+            n_timepoints,
+            live: LaneSet((1 << n_live) - 1),
+            level: tsrust_core::simd::level(),
+            memory,
+            workspaces,
+        }
     }
 
     /// One feature of each series, with [`Feature::mask`] where it is undefined. All are finite,
     /// except that [`Feature::Std`] is NaN for one point and can overflow.
-    pub fn feature(&mut self, feature: Feature) -> Lanes {
-        let mask = feature.mask(self.n_timepoints);
-        self.unmasked(feature).map(|value| if value.is_nan() { mask } else { value })
+    ///
+    /// # Errors
+    /// If the work does not fit in memory.
+    #[inline]
+    pub fn feature(&mut self, feature: Feature) -> Result<Lanes, Error> {
+        self.feature_or(feature, feature.mask(self.n_timepoints))
     }
 
     /// One feature of each series, with NaN where it is undefined.
-    pub fn unmasked(&mut self, feature: Feature) -> Lanes {
-        with_shared!(self, shared => families::compute(shared, self.workspaces, feature).to_lanes())
+    ///
+    /// # Errors
+    /// If the work does not fit in memory.
+    #[inline]
+    pub fn unmasked(&mut self, feature: Feature) -> Result<Lanes, Error> {
+        self.feature_or(feature, f64::NAN)
+    }
+
+    fn feature_or(&mut self, feature: Feature, mask: f64) -> Result<Lanes, Error> {
+        let values = with_shared!(self, shared => {
+            let values = families::compute(shared, self.workspaces, feature)?;
+            Ok(values.unless(values.is_nan(), mask).to_lanes())
+        });
+        if values.is_err() {
+            // An intermediate may be half made.
+            self.memory.forget();
+        }
+        values
     }
 
     /// The value that has `rank` others before it when each series, as loaded, is sorted upwards.
     /// The sort is shared with the features.
     ///
+    /// # Errors
+    /// If the work does not fit in memory.
+    ///
     /// # Panics
     /// If `rank` is not below the length.
-    pub fn ranked(&mut self, rank: usize) -> Lanes {
+    pub fn ranked(&mut self, rank: usize) -> Result<Lanes, Error> {
         assert!(rank < self.n_timepoints);
-        with_shared!(self, shared => shared.ranked(rank).to_lanes())
+        with_shared!(self, shared => Ok(shared.ranked(rank)?.to_lanes()))
+            .inspect_err(|_| self.memory.forget())
     }
 
     /// The least and the greatest value of each series, without a sort.

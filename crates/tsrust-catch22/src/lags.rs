@@ -5,21 +5,19 @@
 //! a sum is made, so its bits do not depend on the other lanes or on earlier questions.
 
 use fearless_simd::{f64x8, prelude::*};
-use tsrust_core::kernel;
-use tsrust_core::lanes::LaneSet;
+use tsrust_core::{Error, kernel};
 
 use crate::fourier::Fourier;
 use crate::rows::{Buffer, Rows};
 use crate::shape::{LANES, Shape};
 
-/// Vectors of sums in flight in one pass over the series: 4 lags of a block, 32 of a lone series.
-const VECTORS_PER_PASS: usize = 4;
-const SUMS_PER_PASS: usize = VECTORS_PER_PASS * LANES;
+/// The most sums in flight in one pass over the series: 8 lags of a block.
+const SUMS_PER_PASS: usize = 8 * LANES;
 
-/// Up to this many lags in all are cheaper summed than transformed (bench `all_features`).
-const ALL_DIRECT: usize = 384;
-/// Where there are more, this many are summed first: whole passes, in either shape.
-const FIRST_DIRECT: usize = 2 * SUMS_PER_PASS;
+/// Up to this length an autocorrelation is summed directly at every lag (bench `all_features`).
+const LONGEST_ALL_DIRECT: usize = 384;
+/// Of a longer series, these lags are: about an FFT's worth, and all that `ami_timescale` reads.
+const FIRST_DIRECT: usize = 48;
 
 #[derive(Default)]
 pub(crate) struct Lags {
@@ -28,31 +26,37 @@ pub(crate) struct Lags {
     sums: Buffer,
     n_points: usize,
     n_lags: usize,
-    n_summed: usize,
-    transformed: LaneSet,
+    n_direct: usize,
+    n_known: usize,
 }
 
 impl Lags {
-    /// Starts on series that the caller writes to the result. Lags below `n_lags` may be read.
+    /// Starts on series that the caller writes to the result. Lags below `n_lags` may be read, and
+    /// the first `n_direct` are summed directly.
     #[inline(always)]
-    pub fn reset<V: Shape>(&mut self, n_points: usize, n_lags: usize) -> &mut [V::Row] {
-        (self.n_points, self.n_lags, self.n_summed) = (n_points, n_lags, 0);
-        self.transformed = LaneSet::default();
-        let per_pass = SUMS_PER_PASS / V::WIDTH;
-        self.sums.reset::<V>(n_lags.next_multiple_of(per_pass));
-        self.padded.reset::<V>(n_points + per_pass);
+    pub fn reset<V: Shape>(
+        &mut self,
+        n_points: usize,
+        n_lags: usize,
+        n_direct: usize,
+    ) -> Result<&mut [V::Row], Error> {
+        (self.n_points, self.n_lags, self.n_direct, self.n_known) = (n_points, n_lags, n_direct, 0);
+        self.sums.reset::<V>(n_lags + SUMS_PER_PASS / V::WIDTH)?;
+        self.padded.reset::<V>(n_points + SUMS_PER_PASS / V::WIDTH)?;
         let (series, padding) = self.padded.values_mut().split_at_mut(n_points * V::WIDTH);
         padding[..SUMS_PER_PASS].fill(0.0);
-        V::as_rows_mut(series)
+        Ok(V::as_rows_mut(series))
     }
 
     /// Starts on `series` less its mean, with every lag.
     #[inline(always)]
-    pub fn reset_centred<V: Shape>(&mut self, series: Rows<'_, V>) {
-        let mean = series.mean();
-        for (row, value) in self.reset::<V>(series.len(), series.len()).iter_mut().zip(series) {
+    pub fn reset_centred<V: Shape>(&mut self, series: Rows<'_, V>) -> Result<(), Error> {
+        let (n, mean) = (series.len(), series.mean());
+        let n_direct = if n <= LONGEST_ALL_DIRECT { n } else { FIRST_DIRECT };
+        for (row, value) in self.reset::<V>(n, n, n_direct)?.iter_mut().zip(series) {
             *row = (value - mean).to_row();
         }
+        Ok(())
     }
 
     #[inline(always)]
@@ -65,61 +69,57 @@ impl Lags {
         self.n_lags
     }
 
-    /// The sums at `lag`. Only those of the `wanted` lanes are sure to be right.
+    /// The sums at `lag`.
     #[inline(always)]
     pub fn at<V: Shape>(
         &mut self,
         simd: V::Simd,
         lag: usize,
-        wanted: V::Mask,
         fourier: &mut Fourier,
-    ) -> V {
-        if lag >= self.n_summed {
-            let missing = LaneSet(V::lanes(wanted).0 & !self.transformed.0);
-            if lag < self.n_direct() {
-                kernel!(simd, self.sum_up_to::<V>(simd, lag));
-            } else if missing.0 != 0 {
-                kernel!(simd, self.transform::<V>(simd, missing, fourier));
+    ) -> Result<V, Error> {
+        while lag >= self.n_known {
+            if self.n_known >= self.n_direct {
+                kernel!(simd, self.transform::<V>(simd, fourier))?;
+            } else if V::WIDTH == 1 {
+                kernel!(simd, self.sum_next::<V, 4>(simd));
+            } else {
+                kernel!(simd, self.sum_next::<V, 8>(simd));
             }
         }
-        self.sums.rows(simd).at(lag)
+        Ok(self.sums.rows(simd).at(lag))
     }
 
+    /// Sums as many more lags as fill this number of vectors.
     #[inline(always)]
-    fn n_direct(&self) -> usize {
-        if self.n_lags <= ALL_DIRECT { self.n_lags } else { FIRST_DIRECT }
-    }
-
-    #[inline(always)]
-    fn sum_up_to<V: Shape>(&mut self, simd: V::Simd, lag: usize) {
-        while self.n_summed <= lag {
-            let first = self.n_summed * V::WIDTH;
-            let mut sums = [f64x8::splat(simd, 0.0); VECTORS_PER_PASS];
-            let mut later = &self.padded.values()[first..];
-            for value in self.series::<V>(simd).before(self.n_points - self.n_summed) {
-                let window = later[..SUMS_PER_PASS].as_chunks().0;
-                for (sum, partners) in sums.iter_mut().zip(window) {
-                    *sum += value.repeated() * f64x8::load_array_ref(simd, partners);
-                }
-                later = &later[V::WIDTH..];
+    fn sum_next<V: Shape, const VECTORS: usize>(&mut self, simd: V::Simd) {
+        let first = self.n_known * V::WIDTH;
+        let mut sums = [f64x8::splat(simd, 0.0); VECTORS];
+        let mut later = &self.padded.values()[first..];
+        for value in self.series::<V>(simd).before(self.n_points - self.n_known) {
+            for (sum, partners) in sums.iter_mut().zip(later[..VECTORS * LANES].as_chunks().0) {
+                *sum += value.repeated() * f64x8::load_array_ref(simd, partners);
             }
-            let stored = self.sums.values_mut()[first..][..SUMS_PER_PASS].as_chunks_mut().0;
-            for (row, sum) in stored.iter_mut().zip(sums) {
-                sum.store_array(row);
-            }
-            self.n_summed += SUMS_PER_PASS / V::WIDTH;
+            later = &later[V::WIDTH..];
         }
+        let stored = self.sums.values_mut()[first..][..VECTORS * LANES].as_chunks_mut().0;
+        for (row, sum) in stored.iter_mut().zip(sums) {
+            sum.store_array(row);
+        }
+        self.n_known = self.n_direct.min(self.n_known + VECTORS * LANES / V::WIDTH);
     }
 
+    /// Few searches pass a third of the length, so only those pay for the padding of later lags.
     #[inline(always)]
-    fn transform<V: Shape>(&mut self, simd: V::Simd, lanes: LaneSet, fourier: &mut Fourier) {
-        for lane in lanes {
-            let sums = fourier.lag_sums(self.series::<V>(simd).lane(lane), self.n_lags);
-            let rows = &mut V::as_rows_mut(self.sums.values_mut())[FIRST_DIRECT..];
-            for (row, &sum) in rows.iter_mut().zip(&sums[FIRST_DIRECT..]) {
-                row.as_mut()[lane % V::WIDTH] = sum;
-            }
-        }
-        self.transformed.0 |= lanes.0;
+    fn transform<V: Shape>(&mut self, simd: V::Simd, fourier: &mut Fourier) -> Result<(), Error> {
+        let n = self.n_points;
+        let size = (n + self.n_known.max(n.div_ceil(3))).next_power_of_two();
+        let end = self.n_lags.min(size - n + 1);
+        let (new, sums) = (
+            self.n_known * V::WIDTH..end * V::WIDTH,
+            fourier.lag_sums(self.series::<V>(simd), size)?,
+        );
+        self.sums.values_mut()[new.clone()].copy_from_slice(&sums[new]);
+        self.n_known = end;
+        Ok(())
     }
 }

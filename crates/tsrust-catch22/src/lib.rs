@@ -12,8 +12,9 @@
 //!
 //! let wave: Vec<f64> = (0..200).map(|t| (f64::from(t) / 4.0).sin()).collect();
 //! let mut extractor = Extractor::default();
-//! let period = extractor.load_one(&wave).feature(Feature::Periodicity)[0];
+//! let period = extractor.load_one(&wave).feature(Feature::Periodicity)?[0];
 //! assert_eq!(period, 25.0);
+//! # Ok::<(), tsrust_core::Error>(())
 //! ```
 
 mod cache;

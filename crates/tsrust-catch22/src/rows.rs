@@ -1,7 +1,8 @@
 //! Time-major storage: row `t` holds point `t` of every series.
 
 use fearless_simd::{f64x8, prelude::*};
-use tsrust_core::moments::Sample;
+use tsrust_core::moments::{self, Sample};
+use tsrust_core::{Error, memory};
 
 use crate::shape::{LANES, Shape};
 
@@ -45,10 +46,27 @@ impl<'a, V: Shape> Rows<'a, V> {
         Self { rows: &self.rows[..end], ..self }
     }
 
-    /// The series in one lane.
+    /// Writes each series on its own: point `t` of lane `lane` goes to `out[lane * stride + t]`.
     #[inline(always)]
-    pub fn lane(self, lane: usize) -> impl ExactSizeIterator<Item = f64> + 'a {
-        self.rows.iter().map(move |row| row.as_ref()[lane % V::WIDTH])
+    pub fn separate(self, out: &mut [f64], stride: usize) {
+        if V::WIDTH == 1 {
+            return out[..self.len()].copy_from_slice(self.values());
+        }
+        let (squares, rest) = self.values().as_chunks::<LANES>().0.as_chunks::<LANES>();
+        for (i, square) in squares.iter().enumerate() {
+            let mut vectors = [f64x8::splat(self.simd, 0.0); LANES];
+            for (vector, row) in vectors.iter_mut().zip(square) {
+                *vector = f64x8::load_array_ref(self.simd, row);
+            }
+            for (lane, points) in transpose(vectors).into_iter().enumerate() {
+                points.store_slice(&mut out[lane * stride + i * LANES..][..LANES]);
+            }
+        }
+        for (t, row) in (squares.len() * LANES..).zip(rest) {
+            for (lane, &value) in row.iter().enumerate() {
+                out[lane * stride + t] = value;
+            }
+        }
     }
 
     #[inline(always)]
@@ -65,6 +83,10 @@ impl<'a, V: Shape> Rows<'a, V> {
     /// The least and the greatest value of each series.
     #[inline(always)]
     pub fn extremes(self) -> (V, V) {
+        if V::WIDTH == 1 {
+            let (low, high) = moments::extremes(self.simd, self.values());
+            return (self.splat(low), self.splat(high));
+        }
         let (mut low, mut high) = (self.at(0), self.at(0));
         for value in self {
             (low, high) = (low.min(value), high.max(value));
@@ -109,6 +131,18 @@ impl<V: Shape> DoubleEndedIterator for Rows<'_, V> {
     }
 }
 
+/// Exchanges the rows and the columns of a square.
+#[inline(always)]
+pub(crate) fn transpose<S: Simd>(mut vectors: [f64x8<S>; LANES]) -> [f64x8<S>; LANES] {
+    for _ in 0..LANES.ilog2() {
+        let before = vectors;
+        for k in 0..LANES / 2 {
+            (vectors[2 * k], vectors[2 * k + 1]) = before[k].interleave(before[k + LANES / 2]);
+        }
+    }
+    vectors
+}
+
 /// Reusable memory for rows of either width. It starts on a cache line, so that no row spans two.
 #[derive(Default)]
 pub(crate) struct Buffer {
@@ -120,12 +154,12 @@ pub(crate) struct Buffer {
 impl Buffer {
     /// Makes room for `n_rows` rows, whose values are arbitrary.
     #[inline(always)]
-    pub fn reset<V: Shape>(&mut self, n_rows: usize) -> &mut [V::Row] {
+    pub fn reset<V: Shape>(&mut self, n_rows: usize) -> Result<&mut [V::Row], Error> {
         self.len = n_rows * V::WIDTH;
         if self.start + self.len > self.storage.len() {
-            self.grow();
+            self.grow()?;
         }
-        &mut V::as_rows_mut(self.values_mut())[..n_rows]
+        Ok(&mut V::as_rows_mut(self.values_mut())[..n_rows])
     }
 
     /// Keeps the first `n_rows` rows.
@@ -136,26 +170,42 @@ impl Buffer {
 
     /// Stores series of one length, one in each lane.
     #[inline(always)]
-    pub fn interleave<S: Simd>(
+    pub fn interleave<V: Shape>(
         &mut self,
-        simd: S,
+        simd: V::Simd,
         mut series: [&[f64]; LANES],
-    ) -> Rows<'_, f64x8<S>> {
+    ) -> Result<(), Error> {
         let n_rows = series[0].len();
+        self.reset::<V>(n_rows)?;
+        if V::WIDTH == 1 {
+            self.values_mut().copy_from_slice(series[0]);
+            return Ok(());
+        }
         for one in &mut series {
             *one = &one[..n_rows];
         }
-        let rows = self.reset::<f64x8<S>>(n_rows);
-        for t in 0..n_rows {
-            rows[t] = *f64x8::from_fn(simd, |lane| series[lane][t]);
+        let (squares, rest) = self.values_mut().as_chunks_mut::<LANES>().0.as_chunks_mut::<LANES>();
+        for (i, square) in squares.iter_mut().enumerate() {
+            let mut vectors = [f64x8::splat(simd, 0.0); LANES];
+            for (vector, one) in vectors.iter_mut().zip(series) {
+                *vector = f64x8::load_array_ref(simd, &one.as_chunks().0[i]);
+            }
+            for (row, points) in square.iter_mut().zip(transpose(vectors)) {
+                points.store_array(row);
+            }
         }
-        Rows::new(simd, rows)
+        for (t, row) in (squares.len() * LANES..).zip(rest) {
+            *row = *f64x8::from_fn(simd, |lane| series[lane][t]);
+        }
+        Ok(())
     }
 
     #[cold]
-    fn grow(&mut self) {
-        self.storage = vec![0.0; self.len + self.len / 8 + LANES];
+    fn grow(&mut self) -> Result<(), Error> {
+        self.storage = Vec::new();
+        self.storage = memory::zeros(&[self.len + self.len / 8 + LANES])?;
         self.start = self.storage.as_ptr().addr().wrapping_neg() / size_of::<f64>() % LANES;
+        Ok(())
     }
 
     #[inline(always)]

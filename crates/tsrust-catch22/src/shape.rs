@@ -2,7 +2,7 @@
 //!
 //! A feature is written once, over [`Shape`]. A block has one series in each lane of a full
 //! vector. A lone series is in both lanes of the narrowest one, which costs what a number does.
-//! No operation is fused, so a series gets the same bits in either shape.
+//! Both do the same operations in the same order, so a series gets the same bits in either.
 
 use fearless_simd::{f64x2, f64x8, prelude::*};
 use tsrust_core::lanes::{Float, LaneSet, Vector};

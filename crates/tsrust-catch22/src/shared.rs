@@ -1,10 +1,10 @@
 //! The intermediates that features share, each computed when it is first needed.
 
 use fearless_simd::prelude::*;
-use tsrust_core::kernel;
 use tsrust_core::lanes::LaneSet;
 use tsrust_core::moments::Moments;
 use tsrust_core::signal::power_of_two_near;
+use tsrust_core::{Error, kernel};
 
 use crate::fourier::Fourier;
 use crate::lags::Lags;
@@ -39,8 +39,9 @@ pub(crate) struct Memory {
     /// Of the values as loaded.
     pub order: Order,
     pub fourier: Fourier,
-    /// Lent to one feature at a time.
+    // These are lent to one feature at a time.
     pub spare: Buffer,
+    pub separated: Buffer,
     pub spare_lags: Lags,
     pub spare_order: Order,
 }
@@ -109,16 +110,18 @@ impl<'a, V: Shape> Shared<'a, V> {
     }
 
     #[inline(always)]
-    pub fn ranked(&mut self, rank: usize) -> V {
-        self.prepare_order();
-        self.memory.order.ranked(self.simd, rank, self.live)
+    pub fn ranked(&mut self, rank: usize) -> Result<V, Error> {
+        self.prepare_order()?;
+        self.memory.order.ranked(self.raw, rank)
     }
 
     #[inline(always)]
-    fn prepare_order(&mut self) {
+    fn prepare_order(&mut self) -> Result<(), Error> {
         if self.lacks(Intermediate::Order) {
-            kernel!(self.simd, self.memory.order.reset(self.raw, self.live));
+            let (low, high) = self.extremes();
+            self.memory.order.reset(self.raw, low, high)?;
         }
+        Ok(())
     }
 
     #[inline(always)]
@@ -154,16 +157,21 @@ impl<'a, V: Shape> Shared<'a, V> {
 
     /// Prepares the z-scores, which all that follows needs. They are 0 outside `varying`.
     #[inline(always)]
-    pub fn prepare_z(&mut self) {
+    pub fn prepare_z(&mut self) -> Result<(), Error> {
         if self.lacks(Intermediate::ZScores) {
             self.prepare_moments();
-            kernel!(self.simd, {
-                let (scorer, raw) = (self.scorer(), self.raw);
-                for (row, value) in self.memory.z.reset::<V>(raw.len()).iter_mut().zip(raw) {
-                    *row = scorer.of(value).to_row();
-                }
-            });
+            kernel!(self.simd, self.compute_z())?;
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn compute_z(&mut self) -> Result<(), Error> {
+        let (scorer, raw) = (self.scorer(), self.raw);
+        for (row, value) in self.memory.z.reset::<V>(raw.len())?.iter_mut().zip(raw) {
+            *row = scorer.of(value).to_row();
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -195,38 +203,39 @@ impl<'a, V: Shape> Shared<'a, V> {
     }
 
     #[inline(always)]
-    pub fn prepare_lags(&mut self) {
+    pub fn prepare_lags(&mut self) -> Result<(), Error> {
         if self.lacks(Intermediate::Autocorrelation) {
-            kernel!(self.simd, self.memory.lags.reset_centred::<V>(self.memory.z.rows(self.simd)));
+            kernel!(self.simd, self.memory.lags.reset_centred::<V>(self.memory.z.rows(self.simd)))?;
         }
+        Ok(())
     }
 
-    /// The sums of products of the centred z-scores at `lag`, for the `wanted` lanes.
+    /// The sums of products of the centred z-scores at `lag`.
     #[inline(always)]
-    pub fn lag_sum(&mut self, lag: usize, wanted: V::Mask) -> V {
-        self.memory.lags.at(self.simd, lag, wanted, &mut self.memory.fourier)
+    pub fn lag_sum(&mut self, lag: usize) -> Result<V, Error> {
+        self.memory.lags.at(self.simd, lag, &mut self.memory.fourier)
     }
 
     /// The first lag whose sum is below `limit`, or `cap` if that is less.
     #[inline(always)]
-    pub fn first_lag_below(&mut self, limit: f64, cap: usize) -> V {
+    pub fn first_lag_below(&mut self, limit: f64, cap: usize) -> Result<V, Error> {
         let (mut first, mut pending) = (self.splat(cap as f64), self.varying());
         for lag in 1..cap {
-            self.prepare_lags();
-            let found = pending & self.lag_sum(lag, pending).simd_lt(limit);
+            self.prepare_lags()?;
+            let found = pending & self.lag_sum(lag)?.simd_lt(limit);
             (first, pending) = (first.unless(found, lag as f64), pending & !found);
             if !pending.any_true() {
                 break;
             }
         }
-        first
+        Ok(first)
     }
 
     /// The pair table of the z-scores' terciles, at lag 1.
     #[inline(always)]
-    pub fn tercile_pairs(&mut self) -> [[V; 3]; 3] {
+    pub fn tercile_pairs(&mut self) -> Result<[[V; 3]; 3], Error> {
         if self.lacks(Intermediate::Terciles) {
-            kernel!(self.simd, self.compute_tercile_pairs());
+            kernel!(self.simd, self.compute_tercile_pairs())?;
         }
         let mut table = [[self.splat(0.0); 3]; 3];
         for (count, lanes) in
@@ -234,18 +243,18 @@ impl<'a, V: Shape> Shared<'a, V> {
         {
             *count = self.load(lanes);
         }
-        table
+        Ok(table)
     }
 
     #[inline(always)]
-    fn compute_tercile_pairs(&mut self) {
-        self.prepare_order();
+    fn compute_tercile_pairs(&mut self) -> Result<(), Error> {
+        self.prepare_order()?;
         let (scorer, length) = (self.scorer(), self.splat(self.len() as f64));
         let mut floors = [length; 3];
         for (third, floor) in floors.iter_mut().enumerate().skip(1) {
             // Scaling keeps the order, so the z-scores need no sort of their own.
             let [below, above, fraction] =
-                self.memory.order.around_quantile(third as f64 / 3.0, length, self.live);
+                self.memory.order.around_quantile(self.raw, third as f64 / 3.0, length)?;
             let (below, above) = (scorer.of(below), scorer.of(above));
             *floor = below + (above - below) * fraction;
         }
@@ -255,6 +264,7 @@ impl<'a, V: Shape> Shared<'a, V> {
         {
             *lanes = count.to_lanes();
         }
+        Ok(())
     }
 }
 

@@ -6,8 +6,7 @@ use std::cell::Cell;
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use tsrust_core::memory::{Bytes, ensure_fits};
-use tsrust_core::{Collection, Job, Series};
+use tsrust_core::{Collection, Job, Series, memory};
 
 use crate::extractor::LONGEST_IN_BLOCKS;
 use crate::{Error, Extractor, Feature, LANES};
@@ -15,8 +14,6 @@ use crate::{Error, Extractor, Feature, LANES};
 /// Tasks are short enough to end together and to be interrupted, and long enough to hand over.
 const TASKS_PER_THREAD: usize = 32;
 const POINTS_PER_TASK: Range<usize> = 2_048..65_536;
-/// The most working memory that a series takes, in floats for each of its points.
-const FLOATS_PER_POINT: usize = 48;
 
 /// A choice of features, to be computed for many series.
 ///
@@ -54,14 +51,14 @@ impl Transform<'_> {
         table: &mut [f64],
         job: &Job<'_>,
     ) -> Result<(), Error> {
-        self.check(series, table.len(), job.n_threads())?;
+        self.check(series, table.len())?;
         let n_channels = series.n_channels();
         let rows = table.chunks_exact_mut(self.features.len());
-        let mut items = Vec::with_capacity(rows.len());
+        let mut items = memory::with_capacity(&[rows.len()])?;
         items.extend(series.iter().flat_map(Series::channels).zip(rows));
-        items.sort_by_key(|(values, _)| Reverse(values.len()));
+        items.sort_unstable_by_key(|(values, _)| Reverse(values.len()));
         let share = series.values().len() / (job.n_threads() * TASKS_PER_THREAD);
-        let tasks = split(&mut items, share.clamp(POINTS_PER_TASK.start, POINTS_PER_TASK.end));
+        let tasks = split(&mut items, share.clamp(POINTS_PER_TASK.start, POINTS_PER_TASK.end))?;
         let worker = || Worker { extractor: IDLE.take(), longest: 0 };
         job.for_each(tasks.into_iter(), worker, |worker, (before, mut items)| {
             let n_cases = (before + items.len()) / n_channels - before / n_channels;
@@ -84,13 +81,13 @@ impl Transform<'_> {
         job: &Job<'_>,
     ) -> Result<(), Error> {
         let is_long = items[0].0.len() > LONGEST_IN_BLOCKS;
-        let mut block = extractor.load_each(items.iter().map(|&(values, _)| values));
+        let mut block = extractor.load_each(items.iter().map(|&(values, _)| values))?;
         for (column, &feature) in self.features.iter().enumerate() {
             if is_long {
                 job.checkpoint()?;
             }
             let values =
-                if self.mask_nans { block.feature(feature) } else { block.unmasked(feature) };
+                if self.mask_nans { block.feature(feature)? } else { block.unmasked(feature)? };
             for ((_, row), value) in items.iter_mut().zip(values) {
                 row[column] = value;
             }
@@ -98,7 +95,7 @@ impl Transform<'_> {
         Ok(())
     }
 
-    fn check(self, series: Collection<'_>, found: usize, n_threads: usize) -> Result<(), Error> {
+    fn check(self, series: Collection<'_>, found: usize) -> Result<(), Error> {
         let expected = series.n_cases() * series.n_channels() * self.features.len();
         let longest = series.lengths().max().unwrap_or(1);
         if self.features.is_empty() {
@@ -108,11 +105,7 @@ impl Transform<'_> {
         } else if longest > Extractor::LONGEST {
             return Err(Error::TooLong { n_timepoints: longest, limit: Extractor::LONGEST });
         }
-        let at_once = n_threads.min(series.values().len() / longest);
-        let working = Bytes::of::<f64>(&[at_once, longest, FLOATS_PER_POINT]);
-        let items = Bytes::of::<Item<'_>>(&[series.n_cases(), series.n_channels()]);
-        let what = || format!("the work on {} series of up to {longest} points", series.n_cases());
-        Ok(ensure_fits(Bytes(working.0 + items.0), what)?)
+        Ok(())
     }
 }
 
@@ -124,7 +117,10 @@ fn block_size(items: &[Item<'_>]) -> usize {
 }
 
 /// Cuts items into runs of whole blocks and about `points`, each with the number before it.
-fn split<'a, 'b>(mut items: &'a mut [Item<'b>], points: usize) -> Vec<(usize, &'a mut [Item<'b>])> {
+fn split<'a, 'b>(
+    mut items: &'a mut [Item<'b>],
+    points: usize,
+) -> Result<Vec<(usize, &'a mut [Item<'b>])>, Error> {
     let (mut tasks, mut before) = (Vec::new(), 0);
     while !items.is_empty() {
         let (mut count, mut taken) = (0, 0);
@@ -134,10 +130,11 @@ fn split<'a, 'b>(mut items: &'a mut [Item<'b>], points: usize) -> Vec<(usize, &'
         }
         let task;
         (task, items) = items.split_at_mut(count);
+        memory::reserve(&mut tasks, 1)?;
         tasks.push((before, task));
         before += count;
     }
-    tasks
+    Ok(tasks)
 }
 
 thread_local! {

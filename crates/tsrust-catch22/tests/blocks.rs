@@ -34,8 +34,10 @@ fn a_feature_has_the_same_bits_in_a_block_as_alone_in_any_order() {
         let mut order = Feature::CATCH24;
         order.rotate_left(length % 24);
         for feature in order {
-            for (lane, together) in block.feature(feature).into_iter().enumerate().take(n_live) {
-                let alone = narrow.load_one(&lane_of(&rows, lane)).feature(feature)[0];
+            for (lane, together) in
+                block.feature(feature).unwrap().into_iter().enumerate().take(n_live)
+            {
+                let alone = narrow.load_one(&lane_of(&rows, lane)).feature(feature).unwrap()[0];
                 let same =
                     together.to_bits() == alone.to_bits() || together.is_nan() && alone.is_nan();
                 assert!(same, "{feature:?}, length {length}, lane {lane}: {together} and {alone}");
@@ -57,7 +59,10 @@ fn ranks_and_extremes_are_those_of_a_plain_sort() {
             let (mut alone, mut sorted) = (narrow.load_one(&series), series.clone());
             sorted.sort_by(f64::total_cmp);
             for rank in (0..length.min(200)).map(|i| (i * 7919 + lane) % length) {
-                assert_eq!([block.ranked(rank)[lane], alone.ranked(rank)[0]], [sorted[rank]; 2]);
+                assert_eq!(
+                    [block.ranked(rank).unwrap()[lane], alone.ranked(rank).unwrap()[0]],
+                    [sorted[rank]; 2]
+                );
             }
             let (least, greatest) = block.extremes();
             assert_eq!([least[lane], greatest[lane]], [sorted[0], sorted[length - 1]]);
@@ -72,7 +77,7 @@ fn values_that_are_not_finite_leave_the_other_lanes_alone() {
         let mut rows = mixed_rows(length, &mut rng);
         let mut first_lane = |rows: &[Lanes]| {
             let mut block = extractor.load(rows, LANES);
-            Feature::CATCH24.map(|feature| block.feature(feature)[0])
+            Feature::CATCH24.map(|feature| block.feature(feature).unwrap()[0])
         };
         let clean = first_lane(&rows);
         rows[1][1..4].copy_from_slice(&[f64::NAN, f64::INFINITY, f64::NEG_INFINITY]);

@@ -61,13 +61,17 @@ impl Attribute {
     }
 
     /// Measures a block of intervals of `length` points, one in each lane.
-    pub(crate) fn of_block(self, block: &mut Block<'_>, length: usize) -> Lanes {
+    pub(crate) fn of_block(
+        self,
+        block: &mut Block<'_>,
+        length: usize,
+    ) -> Result<Lanes, tsrust_core::Error> {
         match self {
             Self::Catch22(feature) => block.feature(feature),
             Self::Median => quartile(block, length, 2),
             Self::Iqr => {
-                let (low, high) = (quartile(block, length, 1), quartile(block, length, 3));
-                std::array::from_fn(|lane| high[lane] - low[lane])
+                let (low, high) = (quartile(block, length, 1)?, quartile(block, length, 3)?);
+                Ok(std::array::from_fn(|lane| high[lane] - low[lane]))
             }
             _ => unreachable!("{self:?} needs no block"),
         }
@@ -103,14 +107,18 @@ impl Attribute {
 }
 
 /// Interpolates linearly between ranks, as NumPy's `quantile` does by default.
-fn quartile(block: &mut Block<'_>, length: usize, quarters: usize) -> Lanes {
+fn quartile(
+    block: &mut Block<'_>,
+    length: usize,
+    quarters: usize,
+) -> Result<Lanes, tsrust_core::Error> {
     let (rank, rest) = ((length - 1) * quarters / 4, (length - 1) * quarters % 4);
-    let below = block.ranked(rank);
+    let below = block.ranked(rank)?;
     if rest == 0 {
-        return below;
+        return Ok(below);
     }
-    let above = block.ranked(rank + 1);
-    std::array::from_fn(|lane| interpolate(below[lane], above[lane], rest as f64 / 4.0))
+    let above = block.ranked(rank + 1)?;
+    Ok(std::array::from_fn(|lane| interpolate(below[lane], above[lane], rest as f64 / 4.0)))
 }
 
 impl FromStr for Attribute {

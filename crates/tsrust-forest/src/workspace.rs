@@ -68,9 +68,10 @@ impl Workspace {
         while needs_blocks
             && let Some(lanes) = cases.split_off(..Extractor::block_size(cases.len(), length))
         {
-            let mut block = self.extractor.load_each(lanes.iter().map(|&case| interval_of(case)));
+            let mut block =
+                self.extractor.load_each(lanes.iter().map(|&case| interval_of(case)))?;
             for (start, attribute) in with_starts().filter(|(_, one)| one.needs_block()) {
-                for (&case, value) in lanes.iter().zip(attribute.of_block(&mut block, length)) {
+                for (&case, value) in lanes.iter().zip(attribute.of_block(&mut block, length)?) {
                     columns[start + case as usize] = value;
                 }
                 self.pace.worked(lanes.len() * length, job)?;

@@ -3,7 +3,7 @@
 use std::f64::consts::E;
 
 use fearless_simd::prelude::*;
-use tsrust_core::kernel;
+use tsrust_core::{Error, kernel};
 
 use crate::fourier::Fourier;
 use crate::lags::Lags;
@@ -13,29 +13,29 @@ use crate::shared::Shared;
 
 /// `acf_timescale`: where the autocorrelation falls through 1/e.
 #[inline(always)]
-pub(super) fn timescale<V: Shape>(shared: &mut Shared<'_, V>) -> V {
-    shared.prepare_lags();
+pub(super) fn timescale<V: Shape>(shared: &mut Shared<'_, V>) -> Result<V, Error> {
+    shared.prepare_lags()?;
     let (simd, varying) = (shared.simd, shared.varying());
     crossing(simd, &mut shared.memory.lags, E.recip(), varying, &mut shared.memory.fourier)
 }
 
 /// `whiten_timescale`: the first zero crossing of the steps over that of the series.
 #[inline(always)]
-pub(super) fn whiten_timescale<V: Shape>(shared: &mut Shared<'_, V>) -> V {
-    shared.prepare_lags();
+pub(super) fn whiten_timescale<V: Shape>(shared: &mut Shared<'_, V>) -> Result<V, Error> {
+    shared.prepare_lags()?;
     let (simd, varying, memory) = (shared.simd, shared.varying(), &mut *shared.memory);
     let z = memory.z.rows::<V>(simd);
-    for (row, (from, to)) in memory.spare.reset::<V>(z.len() - 1).iter_mut().zip(z.zip(z.after(1)))
+    for (row, (from, to)) in memory.spare.reset::<V>(z.len() - 1)?.iter_mut().zip(z.zip(z.after(1)))
     {
         *row = (to - from).to_row();
     }
     let steps = memory.spare.rows::<V>(simd);
     let (least, greatest) = steps.extremes();
     let uneven = varying & least.simd_lt(greatest);
-    memory.spare_lags.reset_centred(steps);
-    let whitened: V = crossing(simd, &mut memory.spare_lags, 0.0, uneven, &mut memory.fourier);
-    let original: V = crossing(simd, &mut memory.lags, 0.0, uneven, &mut memory.fourier);
-    (whitened / original).when(uneven, f64::NAN)
+    memory.spare_lags.reset_centred(steps)?;
+    let whitened: V = crossing(simd, &mut memory.spare_lags, 0.0, uneven, &mut memory.fourier)?;
+    let original: V = crossing(simd, &mut memory.lags, 0.0, uneven, &mut memory.fourier)?;
+    Ok((whitened / original).when(uneven, f64::NAN))
 }
 
 /// The interpolated lag at which the autocorrelation first falls below `level`.
@@ -46,8 +46,8 @@ fn crossing<V: Shape>(
     level: f64,
     mut pending: V::Mask,
     fourier: &mut Fourier,
-) -> V {
-    let mut previous: V = lags.at(simd, 0, pending, fourier);
+) -> Result<V, Error> {
+    let mut previous: V = lags.at(simd, 0, fourier)?;
     let limit = previous * level;
     let (mut above, mut below) = (previous, limit);
     let mut whole = V::splat(simd, lags.n_lags() as f64 - 2.0);
@@ -55,30 +55,30 @@ fn crossing<V: Shape>(
         if !pending.any_true() {
             break;
         }
-        let sum: V = lags.at(simd, lag, pending, fourier);
+        let sum: V = lags.at(simd, lag, fourier)?;
         let found = pending & sum.simd_lt(limit);
         (above, below) = (above.unless(found, previous), below.unless(found, sum));
         whole = whole.unless(found, (lag - 1) as f64);
         (previous, pending) = (sum, pending & !found);
     }
-    whole + (above - limit) / (above - below)
+    Ok(whole + (above - limit) / (above - below))
 }
 
 /// `acf_first_min`: the first lag whose autocorrelation is below both its neighbours'.
 #[inline(always)]
-pub(super) fn first_minimum<V: Shape>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn first_minimum<V: Shape>(shared: &mut Shared<'_, V>) -> Result<V, Error> {
     let n = shared.len();
     if n < 3 {
-        return shared.splat(f64::NAN);
+        return Ok(shared.splat(f64::NAN));
     }
-    shared.prepare_lags();
+    shared.prepare_lags()?;
     let mut search = FirstMinimum::new(shared, n);
     for lag in 0..n {
-        if search.push(lag, shared.lag_sum(lag, search.pending)) {
+        if search.push(lag, shared.lag_sum(lag)?) {
             break;
         }
     }
-    search.lag
+    Ok(search.lag)
 }
 
 /// Looks for the first value that is strictly below both its neighbours.
@@ -114,18 +114,18 @@ const FAINT_PART: f64 = 1e-4;
 /// `ami_timescale`: the first minimum of -½ log(1 - ρ²), where ρ correlates the series less its
 /// last points with the series less its first. That rises with ρ², so no logarithm is taken.
 #[inline(always)]
-pub(super) fn ami_timescale<V: Shape>(shared: &mut Shared<'_, V>) -> V {
+pub(super) fn ami_timescale<V: Shape>(shared: &mut Shared<'_, V>) -> Result<V, Error> {
     let (simd, n) = (shared.simd, shared.len());
     let last_lag = n.div_ceil(2).min(40);
     let mut search = FirstMinimum::new(shared, last_lag);
     if last_lag < 3 {
-        return search.lag;
+        return Ok(search.lag);
     }
-    shared.prepare_lags();
-    let total = shared.lag_sum(0, search.pending);
+    shared.prepare_lags()?;
+    let total = shared.lag_sum(0)?;
     let (mut sums, mut squares) = ([shared.splat(0.0); 2], [total; 2]);
     for lag in 1..=last_lag {
-        let products = shared.lag_sum(lag, search.pending);
+        let products = shared.lag_sum(lag)?;
         let centred = shared.memory.lags.series::<V>(simd);
         let per_point = 1.0 / (n - lag) as f64;
         let mut spreads = squares;
@@ -145,7 +145,7 @@ pub(super) fn ami_timescale<V: Shape>(shared: &mut Shared<'_, V>) -> V {
             break;
         }
     }
-    search.lag
+    Ok(search.lag)
 }
 
 /// Pearson's correlation, squared; 1 where it is undefined.

@@ -15,7 +15,7 @@ mod symbols;
 mod transitions;
 
 use fearless_simd::prelude::*;
-use tsrust_core::kernel;
+use tsrust_core::{Error, kernel};
 
 use crate::feature::Feature;
 use crate::rows::Buffer;
@@ -29,7 +29,7 @@ pub(crate) struct Workspaces {
     fluctuation: fluctuation::Workspace,
     histogram: Buffer,
     outliers: outliers::Workspace,
-    power: Buffer,
+    spectrum: spectrum::Workspace,
     splines: periodicity::SplineCache,
 }
 
@@ -38,22 +38,23 @@ pub(crate) fn compute<V: Shape>(
     shared: &mut Shared<'_, V>,
     own: &mut Workspaces,
     feature: Feature,
-) -> V {
+) -> Result<V, Error> {
     // Each arm is compiled apart, which keeps the build short and the stack frames small.
     macro_rules! on_z_scores {
         ($body:expr) => {{
-            shared.prepare_z();
+            shared.prepare_z()?;
             let (undefined, varying) = (shared.splat(f64::NAN), shared.varying());
             if varying.any_true() {
-                kernel!(shared.simd, $body).when(varying, undefined)
+                let values: Result<V, Error> = kernel!(shared.simd, $body);
+                Ok(values?.when(varying, undefined))
             } else {
-                undefined
+                Ok(undefined)
             }
         }};
     }
     match feature {
-        Feature::Mode5 => on_z_scores!(distribution::mode::<V, 5>(shared)),
-        Feature::Mode10 => on_z_scores!(distribution::mode::<V, 10>(shared)),
+        Feature::Mode5 => on_z_scores!(Ok(distribution::mode::<V, 5>(shared))),
+        Feature::Mode10 => on_z_scores!(Ok(distribution::mode::<V, 10>(shared))),
         Feature::OutlierTimingPos => {
             on_z_scores!(outliers::timing::<V, true>(shared, &mut own.outliers))
         }
@@ -63,17 +64,17 @@ pub(crate) fn compute<V: Shape>(
         Feature::AcfTimescale => on_z_scores!(autocorrelation::timescale(shared)),
         Feature::AcfFirstMin => on_z_scores!(autocorrelation::first_minimum(shared)),
         Feature::LowFreqPower => {
-            on_z_scores!(spectrum::low_frequency_power(shared, &mut own.power))
+            on_z_scores!(spectrum::low_frequency_power(shared, &mut own.spectrum))
         }
-        Feature::MedianFreq => on_z_scores!(spectrum::median_frequency(shared, &mut own.power)),
-        Feature::ForecastError => on_z_scores!(steps::forecast_error(shared.z())),
+        Feature::MedianFreq => on_z_scores!(spectrum::median_frequency(shared, &mut own.spectrum)),
+        Feature::ForecastError => on_z_scores!(Ok(steps::forecast_error(shared.z()))),
         Feature::WhitenTimescale => on_z_scores!(autocorrelation::whiten_timescale(shared)),
-        Feature::HighFluctuation => on_z_scores!(steps::high_fluctuation(shared.z())),
-        Feature::StretchHigh => on_z_scores!(steps::stretch_high(shared.z())),
-        Feature::StretchDecreasing => on_z_scores!(steps::stretch_decreasing(shared.z())),
+        Feature::HighFluctuation => on_z_scores!(Ok(steps::high_fluctuation(shared.z()))),
+        Feature::StretchHigh => on_z_scores!(Ok(steps::stretch_high(shared.z()))),
+        Feature::StretchDecreasing => on_z_scores!(Ok(steps::stretch_decreasing(shared.z()))),
         Feature::EntropyPairs => on_z_scores!(symbols::entropy_pairs(shared)),
-        Feature::Ami2 => on_z_scores!(symbols::ami2(shared)),
-        Feature::Trev => on_z_scores!(steps::trev(shared.z())),
+        Feature::Ami2 => on_z_scores!(Ok(symbols::ami2(shared))),
+        Feature::Trev => on_z_scores!(Ok(steps::trev(shared.z()))),
         Feature::AmiTimescale => on_z_scores!(autocorrelation::ami_timescale(shared)),
         Feature::TransitionVariance => {
             on_z_scores!(transitions::variance(shared, &mut own.filters))
@@ -86,7 +87,7 @@ pub(crate) fn compute<V: Shape>(
         Feature::Dfa => {
             on_z_scores!(fluctuation::scaling_break::<V, false>(shared, &mut own.fluctuation))
         }
-        Feature::Mean => shared.mean_and_deviation().0,
-        Feature::Std => shared.mean_and_deviation().1,
+        Feature::Mean => Ok(shared.mean_and_deviation().0),
+        Feature::Std => Ok(shared.mean_and_deviation().1),
     }
 }

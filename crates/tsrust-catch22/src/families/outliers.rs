@@ -1,84 +1,57 @@
 //! When the extreme values occur: the median, over rising thresholds, of the median position of
 //! the points beyond the threshold.
 //!
-//! One sort by threshold level serves both signs. Points then leave a linked list of positions,
-//! the least extreme first, and each departure moves the median by at most one link. So the cost
-//! is linear in the length plus the number of thresholds, which is below 100√n.
+//! The *members* are the points of the wanted sign. In order of size, those beyond a threshold
+//! come first, so each threshold is a *vote* for the median position of the members up to one rank.
+//! One pass over the ranks tells how many votes lie at or before a trial position, without finding
+//! any median. A search over the trial positions then gives the answer.
+//!
+//! Positions count from 1, and a median is kept doubled, so that it is a whole number.
 
-use std::hint::select_unpredictable;
+use fearless_simd::{i32x8, i32x16, prelude::*, u32x8};
+use tsrust_core::sort::sort_lanes;
+use tsrust_core::{Error, kernel, memory};
 
-use fearless_simd::{i32x8, prelude::*};
-use tsrust_core::kernel;
-
-use crate::rows::Rows;
-use crate::shape::{LANES, Shape, index};
+use crate::rows::{Buffer, Rows};
+use crate::shape::{INTEGERS, LANES, Shape, index};
 use crate::shared::{Intermediate, Shared};
 
+/// The thresholds are 0, `STEP`, 2 `STEP`, ...
 const STEP: f64 = 0.01;
-
-/// Up to this length, comparing all pairs beats a counting sort over some hundreds of grades
-/// (bench `one_feature`).
-const LONGEST_FOR_PAIRS: usize = 40;
+/// Up to this length, a sorting network beats counting some hundreds of grades (bench `one_feature`).
+const LONGEST_FOR_NETWORK: usize = 128;
+/// A key has a point's grade above its position, and this bit, so that it sorts as a normal float.
+const KEY_BIT: u64 = 1 << 62;
 
 #[derive(Default)]
 pub(super) struct Workspace {
-    /// Time-major. A point's grade is `zero` for a z-score of 0, and differs from it by the number
-    /// of thresholds that the point reaches, upwards for positive scores.
-    grades: Vec<u32>,
-    zero: u32,
-    /// Each lane's points in order of grade, one lane after another.
-    sorted: Vec<Point>,
-    /// Rows of counts: by grade while sorting, and later by doubled position.
-    counts: Vec<u32>,
-    /// Time-major: the nearest member before and after each position.
-    before: Vec<u32>,
-    after: Vec<u32>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Point {
-    /// Counted from 1.
-    position: u32,
-    grade: u32,
+    /// A point's grade is `zero` for a z-score of 0, and differs from it by the number of
+    /// thresholds that the point reaches, upwards for positive scores.
+    zero: f64,
+    keys: Buffer,
+    sorted: Buffer,
+    places: Vec<u32>,
+    /// For each rank, a row of positions and a row of votes.
+    ballots: Vec<i32>,
 }
 
 /// `outlier_timing_pos` and `outlier_timing_neg`.
 #[inline(always)]
 pub(super) fn timing<V: Shape, const POSITIVE: bool>(
     shared: &mut Shared<'_, V>,
-    workspace: &mut Workspace,
-) -> V {
+    own: &mut Workspace,
+) -> Result<V, Error> {
     let (simd, n, (low, high)) = (shared.simd, shared.len(), shared.z_extremes());
     let wanted = shared.varying() & if POSITIVE { high.simd_ge(STEP) } else { low.simd_le(-STEP) };
     if shared.lacks(Intermediate::OutlierOrder) {
-        kernel!(simd, workspace.sort(shared.z(), low, high));
+        kernel!(simd, own.sort(shared.z(), low, high))?;
     }
-    let (n_members, medians) = workspace.link::<V, POSITIVE>();
-    workspace.counts.clear();
-    workspace.counts.resize((2 * n + 1) * V::WIDTH, 0);
-    let mut totals = [0; LANES];
-    for lane in V::lanes(wanted) {
-        totals[lane] = workspace.vote::<V, POSITIVE>(lane, n_members[lane] as usize, medians[lane]);
-    }
-    // The sum of the two middle doubled positions, by counting the positions before each.
-    let (mut cast, mut middles) = ([0; LANES], [0; LANES]);
-    for votes in workspace.counts.chunks_exact(V::WIDTH) {
-        for lane in 0..V::WIDTH {
-            cast[lane] += 2 * votes[lane];
-            middles[lane] +=
-                u32::from(cast[lane] < totals[lane]) + u32::from(cast[lane] <= totals[lane]);
-        }
-    }
-    (shared.load(&middles.map(f64::from)) / (2 * n) as f64 - 1.0).only(wanted)
+    let n_votes = own.write_ballots::<V, POSITIVE>(shared.z(), wanted)?;
+    let quadrupled = kernel!(simd, middle_votes(&own.ballots, n_votes, n));
+    Ok((quadrupled / (2 * n) as f64 - 1.0).only(wanted))
 }
 
-/// Whether a point reaches the first threshold, which is 0.
-#[inline(always)]
-fn is_member<const POSITIVE: bool>(grade: u32, zero: u32) -> bool {
-    if POSITIVE { grade >= zero } else { grade <= zero }
-}
-
-/// How many of the thresholds 0, `STEP`, 2 `STEP`, ... are at most `size`.
+/// How many thresholds are at most `size`.
 #[inline(always)]
 fn thresholds_reached<V: Shape>(size: V) -> V {
     let nearest = (size * STEP.recip() + 0.5).floor();
@@ -86,142 +59,156 @@ fn thresholds_reached<V: Shape>(size: V) -> V {
 }
 
 impl Workspace {
+    /// Sorts the points by grade, which serves both signs.
     #[inline(always)]
-    fn sort<V: Shape>(&mut self, z: Rows<'_, V>, low: V, high: V) {
-        let zero = thresholds_reached(low.abs()).reduce_max();
-        self.zero = zero as u32;
-        self.grades.resize(z.len() * V::WIDTH, 0);
-        self.sorted.resize(z.len() * V::WIDTH, Point::default());
-        for (row, z) in self.grades.chunks_exact_mut(V::WIDTH).zip(z) {
+    fn sort<V: Shape>(&mut self, z: Rows<'_, V>, low: V, high: V) -> Result<(), Error> {
+        self.zero = thresholds_reached(low.abs()).reduce_max();
+        let mut position = V::Bits::splat(z.simd, KEY_BIT);
+        for (row, z) in self.keys.reset::<V>(z.len())?.iter_mut().zip(z) {
             let reached = thresholds_reached(z.abs());
-            let grade = reached.only(z.simd_gt(0.0)) - reached.only(z.simd_lt(0.0)) + zero;
-            for (stored, &grade) in row.iter_mut().zip(grade.to_row().as_ref()) {
-                *stored = index(grade) as u32;
-            }
+            let grade = reached.only(z.simd_gt(0.0)) - reached.only(z.simd_lt(0.0));
+            position += 1;
+            *row =
+                V::from_bits((grade + (self.zero + INTEGERS)).to_bits() << 32 | position).to_row();
         }
-        if z.len() <= LONGEST_FOR_PAIRS {
-            self.sort_by_pairs::<V>(z.simd);
-        } else {
-            self.sort_by_counting::<V>(
-                index(zero + thresholds_reached(high.abs()).reduce_max()) + 1,
-            );
+        if V::WIDTH > 1 && z.len() <= LONGEST_FOR_NETWORK {
+            std::mem::swap(&mut self.keys, &mut self.sorted);
+            sort_lanes(z.simd, self.sorted.values_mut().as_chunks_mut().0);
+            return Ok(());
         }
+        self.sort_by_counting::<V>(
+            z.simd,
+            index(self.zero + thresholds_reached(high.abs()).reduce_max()) + 1,
+        )
     }
 
     #[inline(always)]
-    fn sort_by_pairs<V: Shape>(&mut self, simd: V::Simd) {
-        // With the position in its low bits, no key equals another.
-        let n = self.grades.len() / V::WIDTH;
-        let mut keys = [i32::MAX; LONGEST_FOR_PAIRS * LANES];
-        for (i, (key, &grade)) in keys.iter_mut().zip(&self.grades).enumerate() {
-            *key = (grade << 8 | (i / V::WIDTH) as u32).cast_signed();
-        }
-        let keys = &keys[..self.grades.len().next_multiple_of(LANES)];
-        for (position, row) in (1..).zip(keys.chunks_exact(V::WIDTH).take(n)) {
-            let (mut lower, own) =
-                (i32x8::splat(simd, 0), i32x8::from_fn(simd, |i| row[i % V::WIDTH]));
-            for others in keys.as_chunks().0 {
-                lower -= i32x8::load_array_ref(simd, others).simd_lt(own).to_vector();
-            }
-            for (lane, key) in row.iter().enumerate() {
-                let rank = if V::WIDTH == 1 { lower.reduce_sum() } else { lower[lane] };
-                self.sorted[lane * n + rank as usize] =
-                    Point { position, grade: key.cast_unsigned() >> 8 };
+    fn sort_by_counting<V: Shape>(&mut self, simd: V::Simd, n_grades: usize) -> Result<(), Error> {
+        self.places.clear();
+        memory::resize(&mut self.places, n_grades * V::WIDTH, 0)?;
+        let (keys, places) = (V::as_rows(self.keys.values()), &mut self.places[..]);
+        let slot =
+            |key: f64, lane: usize| ((key.to_bits() ^ KEY_BIT) >> 32) as usize * V::WIDTH + lane;
+        for row in keys {
+            for (lane, &key) in row.as_ref().iter().enumerate() {
+                places[slot(key, lane)] += 1;
             }
         }
-    }
-
-    #[inline(always)]
-    fn sort_by_counting<V: Shape>(&mut self, n_grades: usize) {
-        let n = self.grades.len() / V::WIDTH;
-        self.counts.clear();
-        self.counts.resize(n_grades * V::WIDTH, 0);
-        let (places, sorted) = (&mut self.counts[..], &mut self.sorted[..]);
-        for row in self.grades.chunks_exact(V::WIDTH) {
-            for (lane, &grade) in row.iter().enumerate() {
-                places[grade as usize * V::WIDTH + lane] += 1;
-            }
-        }
-        let mut lower = [0; LANES];
+        let mut lower = u32x8::splat(simd, 0);
         for row in places.chunks_exact_mut(V::WIDTH) {
-            for (place, lower) in row.iter_mut().zip(&mut lower) {
-                (*place, *lower) = (*lower, *lower + *place);
+            let counts = u32x8::from_fn(simd, |lane| row[lane % V::WIDTH]);
+            row.copy_from_slice(&lower.as_slice()[..V::WIDTH]);
+            lower += counts;
+        }
+        let sorted = self.sorted.reset::<V>(keys.len())?;
+        for row in keys {
+            for (lane, &key) in row.as_ref().iter().enumerate() {
+                let place = &mut places[slot(key, lane)];
+                sorted[std::mem::replace(place, *place + 1) as usize].as_mut()[lane] = key;
             }
         }
-        for (position, row) in (1..).zip(self.grades.chunks_exact(V::WIDTH)) {
-            for (lane, &grade) in row.iter().enumerate() {
-                let place = &mut places[grade as usize * V::WIDTH + lane];
-                let rank = std::mem::replace(place, *place + 1);
-                sorted[lane * n + rank as usize] = Point { position, grade };
-            }
-        }
+        Ok(())
     }
 
-    /// Links the members in order of position. Returns their number and the lower middle one.
+    /// Gives each rank the thresholds that it is the last to reach, and returns their number.
     #[inline(always)]
-    fn link<V: Shape, const POSITIVE: bool>(&mut self) -> ([u32; LANES], [u32; LANES]) {
-        let (n, zero) = (self.grades.len() / V::WIDTH, self.zero);
-        self.before.resize((n + 2) * V::WIDTH, 0);
-        self.after.resize((n + 2) * V::WIDTH, 0);
-        let grades = self.grades.chunks_exact(V::WIDTH).enumerate();
-        let (mut last, mut n_members) = ([0; LANES], [0; LANES]);
-        for ((t, row), before) in
-            grades.clone().zip(self.before[V::WIDTH..].chunks_exact_mut(V::WIDTH))
-        {
-            for lane in 0..V::WIDTH {
-                let is_member = is_member::<POSITIVE>(row[lane], zero);
-                before[lane] = last[lane];
-                last[lane] = select_unpredictable(is_member, t as u32 + 1, last[lane]);
-                n_members[lane] += u32::from(is_member);
-            }
-        }
-        let (mut next, mut seen, mut medians) = ([n as u32 + 1; LANES], [0; LANES], [0; LANES]);
-        for ((t, row), after) in grades.zip(self.after[V::WIDTH..].chunks_exact_mut(V::WIDTH)).rev()
-        {
-            for lane in 0..V::WIDTH {
-                let is_member = is_member::<POSITIVE>(row[lane], zero);
-                after[lane] = next[lane];
-                next[lane] = select_unpredictable(is_member, t as u32 + 1, next[lane]);
-                seen[lane] += u32::from(is_member);
-                medians[lane] += u32::from(seen[lane] > n_members[lane] / 2);
-            }
-        }
-        (n_members, medians)
-    }
-
-    /// Casts one vote for the median at each threshold that counts, and returns their number.
-    #[inline(always)]
-    fn vote<V: Shape, const POSITIVE: bool>(
+    fn write_ballots<V: Shape, const POSITIVE: bool>(
         &mut self,
-        lane: usize,
-        n_members: usize,
-        mut median: u32,
-    ) -> u32 {
-        let (n, zero) = (self.grades.len() / V::WIDTH, self.zero);
-        let sorted = &self.sorted[lane * n..][..n];
-        // The position of the member that is `rank`th most extreme, and the thresholds it reaches.
-        let member = |rank: usize| {
-            let point = sorted[if POSITIVE { n - 1 - rank } else { rank }];
-            (point.position, if POSITIVE { point.grade - zero } else { zero - point.grade }.max(1))
-        };
-        // A threshold counts while more than 2% of the members, and one more, lie beyond it.
-        let fewest = n_members / 50 + 2;
-        let n_votes = if fewest <= n_members { member(fewest - 1).1 } else { 1 };
-        let (befores, afters) = (&mut self.before[..], &mut self.after[..]);
-        let (votes, mut voted) = (&mut self.counts[..], 0);
-        let at = |position: u32| position as usize * V::WIDTH + lane;
-        for count in (fewest.min(n_members)..n_members + 1).rev() {
-            let (leaving, reached) = member(count - 1);
-            let (before, after) = (befores[at(leaving)], afters[at(leaving)]);
-            let (doubled, moves, onwards) = match count % 2 {
-                0 => (median + afters[at(median)], leaving <= median, afters[at(median)]),
-                _ => (2 * median, leaving >= median, befores[at(median)]),
-            };
-            (afters[at(before)], befores[at(after)]) = (after, before);
-            votes[at(doubled)] += reached.min(n_votes) - voted;
-            voted = reached.min(n_votes);
-            median = select_unpredictable(moves, onwards, median);
+        z: Rows<'_, V>,
+        wanted: V::Mask,
+    ) -> Result<V, Error> {
+        let (sorted, zero, n) = (self.sorted.rows::<V>(z.simd), z.splat(0.0), z.len());
+        let mut n_members = zero;
+        for z in z {
+            n_members = n_members.count(if POSITIVE { z.simd_ge(0.0) } else { z.simd_le(0.0) });
         }
-        n_votes
+        // The first threshold counts, and those that more than 2% of the members, and one more, reach.
+        let fewest = ((n_members / 50.0).floor() + 2.0).min(n_members);
+        let n_ranks = index(n_members.only(wanted).reduce_max());
+        memory::resize(&mut self.ballots, n_ranks.next_multiple_of(2) * 2 * V::WIDTH, 0)?;
+        let (ballots, padding) = self.ballots.split_at_mut(n_ranks * 2 * V::WIDTH);
+        padding.fill(0);
+        let origin = INTEGERS + (KEY_BIT >> 32) as f64 + self.zero;
+        let (mut n_votes, mut next_reached, mut count) = (zero, zero, z.splat(n_ranks as f64));
+        for (rank, ballot) in ballots.chunks_exact_mut(2 * V::WIDTH).enumerate().rev() {
+            let key = sorted.at(if POSITIVE { n - 1 - rank } else { rank });
+            let grade = V::from_bits(key.to_bits() >> 32 | INTEGERS.to_bits()) - origin;
+            let reached = grade.abs().max(1.0).only(count.simd_le(n_members));
+            let votes = (reached - next_reached).only(count.simd_ge(fewest));
+            ballot[..V::WIDTH].copy_from_slice(&low_bits(key).as_slice()[..V::WIDTH]);
+            ballot[V::WIDTH..].copy_from_slice(&low_bits(votes + INTEGERS).as_slice()[..V::WIDTH]);
+            (n_votes, next_reached, count) = (n_votes + votes, reached, count - 1.0);
+        }
+        Ok(n_votes)
     }
+}
+
+/// The low half of each lane's bits, repeated to fill [`LANES`] lanes.
+#[inline(always)]
+fn low_bits<V: Shape>(values: V) -> i32x8<V::Simd> {
+    let (first, second) = values.repeated().to_bits().cast_signed().split();
+    first.narrow(second)
+}
+
+/// The sum of the two middle votes, for series of `n` points.
+///
+/// The halves of a vector look for the lower and the upper one. A block bisects; a lone series
+/// tries a position in each of its eight lanes.
+#[inline(always)]
+fn middle_votes<V: Shape>(ballots: &[i32], n_votes: V, n: usize) -> V {
+    let (simd, n_votes) = (n_votes.token(), low_bits(n_votes + INTEGERS));
+    let needed = ((n_votes + 1) >> 1).combine((n_votes >> 1) + 1);
+    let steps = i32x16::from_fn(simd, |slot| (slot % LANES / V::WIDTH + 1) as i32);
+    let (mut too_early, mut range) = (i32x16::splat(simd, 1), 2 * n - 1);
+    while range > 1 {
+        range = range.div_ceil(LANES / V::WIDTH + 1);
+        let trials = too_early + steps * range as i32;
+        let mut failures = votes_up_to::<V>(ballots, trials).simd_lt(needed).to_vector();
+        if V::WIDTH == 1 {
+            let (lower, upper) = failures.split();
+            failures = i32x8::splat(simd, lower.reduce_sum()).combine(upper.reduce_sum());
+        }
+        too_early -= failures * range as i32;
+    }
+    let (lower, upper) = too_early.split();
+    V::from_lanes(
+        simd,
+        &std::array::from_fn(|lane| f64::from(lower[lane]) + f64::from(upper[lane]) + 2.0),
+    )
+}
+
+/// The number of votes for a doubled median of at most `trials`.
+#[inline(always)]
+fn votes_up_to<V: Shape>(ballots: &[i32], trials: i32x16<V::Simd>) -> i32x16<V::Simd> {
+    let (simd, cuts) = (trials.simd, trials >> 1);
+    let zero = i32x16::splat(simd, 0);
+    let (mut total, mut n_early, mut half) = (zero, zero, zero);
+    // The members next to the cut. They are the middle ones when it halves the members.
+    let (mut last_early, mut first_late) = (zero, zero + i32::MAX / 2);
+    for two_ranks in ballots.chunks_exact(4 * V::WIDTH) {
+        for (i, ballot) in two_ranks.chunks_exact(2 * V::WIDTH).enumerate() {
+            let (position, votes) =
+                (in_both_halves::<V>(simd, ballot), in_both_halves::<V>(simd, &ballot[V::WIDTH..]));
+            let is_late = position.simd_gt(cuts);
+            n_early = is_late.select(n_early, n_early + 1);
+            last_early = is_late.select(last_early, last_early.max(position));
+            first_late = is_late.select(first_late.min(position), first_late);
+            let mut lead = n_early;
+            if i == 1 {
+                half += 1;
+                lead = (last_early + first_late).simd_le(trials).select(lead + 1, lead);
+            }
+            total = lead.simd_gt(half).select(total + votes, total);
+        }
+    }
+    total
+}
+
+#[inline(always)]
+fn in_both_halves<V: Shape>(simd: V::Simd, row: &[i32]) -> i32x16<V::Simd> {
+    if V::WIDTH == 1 {
+        return i32x16::splat(simd, row[0]);
+    }
+    let half = i32x8::from_slice(simd, &row[..LANES]);
+    half.combine(half)
 }

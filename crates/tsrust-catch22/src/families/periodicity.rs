@@ -1,6 +1,7 @@
 //! The periodicity measure of Wang, Wirth and Wang (2007).
 
 use fearless_simd::prelude::*;
+use tsrust_core::Error;
 
 use crate::cache::LengthCache;
 use crate::rows::Rows;
@@ -10,20 +11,30 @@ use crate::shared::Shared;
 /// How far a peak of the autocovariance must rise above the trough before it.
 const PROMINENCE: f64 = 0.01;
 
+/// Up to this many lags are cheaper summed than transformed (bench `all_features`).
+const ALL_DIRECT: usize = 64;
+/// Where there are more, this many are summed first, which settles most noisy series.
+const FIRST_DIRECT: usize = 16;
+
 pub(super) type SplineCache = LengthCache<Spline, 1024>;
 
 /// `periodicity`: the first clear peak in the autocovariance of the detrended series, or 0.
 #[inline(always)]
-pub(super) fn periodicity<V: Shape>(shared: &mut Shared<'_, V>, splines: &mut SplineCache) -> V {
+pub(super) fn periodicity<V: Shape>(
+    shared: &mut Shared<'_, V>,
+    splines: &mut SplineCache,
+) -> Result<V, Error> {
     let (simd, n, varying) = (shared.simd, shared.len(), shared.varying());
     let (last_lag, mut period) = (n.div_ceil(3), shared.splat(0.0));
     if last_lag < 4 {
-        return period;
+        return Ok(period);
     }
     let memory = &mut *shared.memory;
     let (lags, fourier) = (&mut memory.spare_lags, &mut memory.fourier);
-    let spline = splines.get(n, Spline::new);
-    let energy = spline.detrend(memory.z.rows::<V>(simd), lags.reset::<V>(n, last_lag + 1));
+    let spline = splines.get(n, |n| Ok(Spline::new(n)))?;
+    let n_direct = if last_lag < ALL_DIRECT { last_lag + 1 } else { FIRST_DIRECT };
+    let energy =
+        spline.detrend(memory.z.rows::<V>(simd), lags.reset::<V>(n, last_lag + 1, n_direct)?);
     // No autocovariance is larger than this, so a faint residual needs no search.
     let largest = energy / (n - last_lag) as f64;
     let mut pending = varying & largest.simd_gt(PROMINENCE / 2.0);
@@ -32,14 +43,14 @@ pub(super) fn periodicity<V: Shape>(shared: &mut Shared<'_, V>, splines: &mut Sp
         if !pending.any_true() {
             break;
         }
-        let after = lags.at::<V>(simd, lag, pending, fourier) * (1.0 / (n - lag) as f64);
+        let after = lags.at::<V>(simd, lag, fourier)? * (1.0 / (n - lag) as f64);
         trough = trough.unless(here.simd_lt(before) & here.simd_lt(after), here);
         let peak = here.simd_gt(before) & here.simd_gt(after);
         let found = pending & peak & (here - trough).simd_ge(PROMINENCE) & here.simd_ge(0.0);
         (period, pending) = (period.unless(found, (lag - 1) as f64), pending & !found);
         (before, here) = (here, after);
     }
-    period
+    Ok(period)
 }
 
 const TERMS: usize = 5;
