@@ -1,14 +1,27 @@
 """Downloads from the UCR and UEA archives."""
 
+import json
+import math
 import os
 import re
-from typing import Any, NamedTuple
+import time
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from tsrust._native import runtime
 from tsrust._runtime.extras import needs_extra
 from tsrust._runtime.memory import TooLargeError
 from tsrust._runtime.types import Floats, Labels
 from tsrust.datasets._files import parse_series
+
+_SITE = "https://timeseriesclassification.com/aeon-toolkit"
+_ZENODO = "https://zenodo.org"
+_CHECK_THE_NAME = "Check the name and its capitals."
+# The seconds between tries, and the most that a server may ask for.
+_PAUSES, _LONGEST_PAUSE = (0.5, 1.0, 2.0, 4.0), 60
+_BUSY = {408, 429, 500, 502, 503, 504}
 
 
 class Split(NamedTuple):
@@ -24,11 +37,14 @@ def fetch_ucr(
     name: str,
     *,
     cache: str | os.PathLike[str] | None = None,
-    base_url: str = "https://timeseriesclassification.com/aeon-toolkit",
+    base_url: str | None = None,
+    zenodo_url: str | None = None,
 ) -> Split:
     """Download a set of the UCR or UEA archive, or read it from the cache.
 
-    A download enters the cache only once it has been read without fault. This needs pooch, the
+    It asks timeseriesclassification.com, and then the ``tsml`` community on zenodo.org. A host that
+    is busy or breaks off is tried five times, with pauses of up to a minute if it asks for them. A
+    download enters the cache only once it has been read without fault. This needs pooch, the
     ``download`` extra.
 
     Parameters
@@ -37,8 +53,10 @@ def fetch_ucr(
         The set, spelled as the archive does: ``"GunPoint"``.
     cache : str or path-like, optional
         The folder for downloads. By default it is ``tsrust`` in the user's cache folder.
-    base_url : str, default="https://timeseriesclassification.com/aeon-toolkit"
-        The site or mirror, which has ``NAME.zip`` with ``NAME_TRAIN.ts`` and ``NAME_TEST.ts``.
+    base_url : str, optional
+        A mirror of the site, which has ``NAME.zip`` with ``NAME_TRAIN.ts`` and ``NAME_TEST.ts``.
+    zenodo_url : str, optional
+        The address of Zenodo. If either address is given, no host that was left out is asked.
 
     Returns
     -------
@@ -48,9 +66,9 @@ def fetch_ucr(
     Raises
     ------
     ValueError
-        If the site sends something other than the set, as it does for an unknown name.
+        If each host sends something other than the set, as they do for an unknown name.
     OSError
-        If the download fails, or the site answers with an error such as 404.
+        If no download succeeds, and a host was out of reach or answered with an error such as 404.
 
     References
     ----------
@@ -68,25 +86,96 @@ def fetch_ucr(
     with needs_extra("download"):
         import pooch
 
-    downloaded: list[Split] = []
+    path = Path(pooch.os_cache("tsrust") if cache is None else cache).expanduser() / f"{name}.zip"
+    if path.exists():
+        return _read_zip(path, name, str(path), "Delete it to download it again.")
+    if base_url is None and zenodo_url is None:
+        base_url, zenodo_url = _SITE, _ZENODO
+    path.parent.mkdir(parents=True, exist_ok=True)
+    failures: list[Exception] = []
+    for host, download in [(base_url, _from_site), (zenodo_url, _from_zenodo)]:
+        if host is None:
+            continue
+        with TemporaryDirectory(dir=path.parent) as folder:
+            try:
+                source = download(host.rstrip("/"), name, draft := Path(folder, path.name))
+                # The site answers an unknown name with an ordinary page.
+                split = _read_zip(draft, name, source, _CHECK_THE_NAME)
+            except TooLargeError:
+                raise
+            except (OSError, ValueError) as error:
+                failures.append(error)
+            else:
+                draft.replace(path)
+                return split
+    kind = OSError if any(isinstance(error, OSError) for error in failures) else ValueError
+    raise kind("\n".join([f"{name} could not be downloaded.", *map(str, failures)])) from failures[
+        0
+    ]
 
-    def download(url: str, temporary_file: str, store: Any) -> None:
-        pooch.HTTPDownloader(timeout=30)(url, temporary_file, store)
-        # The site answers an unknown name with an ordinary page. On an error pooch keeps nothing.
-        downloaded.append(_read_zip(temporary_file, name, url, "Check the name and its capitals."))
 
-    folder = pooch.os_cache("tsrust") if cache is None else cache
-    store = pooch.create(folder, f"{base_url.rstrip('/')}/", registry={f"{name}.zip": None})
-    path = store.fetch(f"{name}.zip", downloader=download)
-    if downloaded:
-        return downloaded[0]
-    return _read_zip(path, name, path, "Delete it to download it again.")
+def _from_site(host: str, name: str, path: Path) -> str:
+    """Download the set's zip to `path`, and return where it came from."""
+    _download(url := f"{host}/{name}.zip", path)
+    return url
 
 
-def _read_zip(path: str, name: str, source: str, remedy: str) -> Split:
+def _from_zenodo(host: str, name: str, path: Path) -> str:
+    """Do what `_from_site` does. A record has the zip, or loose files, which are then zipped."""
     from zipfile import ZipFile
 
-    members = [f"{name}_TRAIN.ts", f"{name}_TEST.ts"]
+    _download(url := f"{host}/api/communities/tsml/records?q={name}&size=25", path)
+    try:
+        records = [
+            {file["key"]: file["links"]["self"] for file in record.get("files", [])}
+            for record in json.loads(path.read_bytes())["hits"]["hits"]
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise OSError(f"{url} did not answer with a list of records ({error!r}).") from None
+    for links in records:
+        if all(member in links for member in _members(name)):
+            with ZipFile(path, "w") as archive:
+                for member in _members(name):
+                    _download(links[member], path.with_name(member))
+                    archive.write(path.with_name(member), member)
+            return host
+        if path.name in links:
+            _download(links[path.name], path)
+            return host
+    raise ValueError(f"{host} has no record with the files of {name}. {_CHECK_THE_NAME}")
+
+
+def _download(url: str, path: Path) -> None:
+    """Try again after a broken connection or a busy server, waiting as long as that asks."""
+    import pooch
+    import requests
+    from urllib3.exceptions import InvalidHeader
+    from urllib3.util import Retry
+
+    passing = requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError
+    for pause in (*_PAUSES, math.inf):
+        try:
+            pooch.HTTPDownloader(timeout=30)(url, str(path), None)
+            return
+        except (requests.HTTPError, *passing) as error:
+            if (reply := error.response) is not None:
+                with suppress(InvalidHeader):
+                    pause = max(
+                        pause, Retry().parse_retry_after(reply.headers.get("Retry-After", "0"))
+                    )
+            if pause > _LONGEST_PAUSE or (reply is not None and reply.status_code not in _BUSY):
+                raise
+        time.sleep(pause)
+
+
+def _members(name: str) -> list[str]:
+    return [f"{name}_TRAIN.ts", f"{name}_TEST.ts"]
+
+
+def _read_zip(path: Path, name: str, source: str, remedy: str) -> Split:
+    from zipfile import ZipFile
+
+    members = _members(name)
     try:
         with ZipFile(path) as archive:
             runtime.ensure_fits(sum(archive.getinfo(one).file_size for one in members), source)
