@@ -6,7 +6,7 @@ pub mod data {
     use pyo3::IntoPyObjectExt;
     use pyo3::prelude::*;
     use pyo3::pybacked::PyBackedStr;
-    use tsrust_data::{ReadOptions, Scaling, Targets};
+    use tsrust_data::{Label, ReadOptions, Scaling, Targets};
 
     use crate::arrays::{CollectionArg, CollectionParts, collection_parts};
     use crate::error::to_python;
@@ -16,15 +16,28 @@ pub mod data {
     #[pymodule_export]
     use crate::table::{TextColumn, read_columns, table_start};
 
+    #[derive(FromPyObject)]
+    enum LabelArg {
+        Name(String),
+        Position(isize),
+    }
+
     /// The series, and None, regression targets, or the class names with each case's code.
     #[pyfunction]
     fn read<'py>(
         py: Python<'py>,
         file: &[u8],
+        label: Option<LabelArg>,
         decimal_comma: Option<bool>,
         header: Option<bool>,
     ) -> PyResult<(CollectionParts<'py>, Py<PyAny>)> {
-        let options = ReadOptions { decimal: decimal_mark(decimal_comma), header };
+        let label = match &label {
+            None => Label::None,
+            Some(LabelArg::Name(name)) if name == "auto" => Label::Auto,
+            Some(LabelArg::Name(name)) => Label::Name(name),
+            Some(LabelArg::Position(position)) => Label::Position(*position),
+        };
+        let options = ReadOptions { label, decimal: decimal_mark(decimal_comma), header };
         let dataset = Run::SERIAL.detached(py, |job| tsrust_data::read(file, options, job))?;
         let targets = match dataset.targets {
             Targets::None => py.None(),

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy import nan
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_array_equal, assert_equal
 
 from tsrust.datasets import read_series, write_ts
 
@@ -19,14 +19,14 @@ TS = """# Two channels.
 @dimensions 2
 @classLabel true Up UP 007
 @data
-1.5,?,-3:4,5,6e2:Up
+1.5,0,-3:4,5,6e2:Up
 0.25,2:7,8:UP
 9:10:007
 """
 STAMPED = """@timeStamps true
 @classLabel true Up UP 007
 @data
-(0,1.5),(5,?),(6,-3):(0,4),(5,5),(6,6e2):Up
+(0,1.5),(5,0),(10,-3):(0,4),(5,5),(10,6e2):Up
 (2007-01-01 00:00:00,0.25),(2007-01-01 00:01:00,2):(2007-01-01 00:00:00,7),(2007-01-01 00:01:00,8):UP
 (1,9):(1,10):007
 """  # noqa: E501
@@ -39,16 +39,16 @@ RELATIONAL = r"""% Two channels.
 @end bag
 @attribute class {Up, 'UP',007}
 @data
-'1.5,?,-3\n4,5,6e2',Up
+'1.5,0,-3\n4,5,6e2',Up
 "0.25,2,?\n7,8,?",'UP'
 '9,?,? \n 10,?,?', 007
 """
-TWO_CHANNELS = [[[1.5, nan, -3], [4, 5, 600]], [[0.25, 2], [7, 8]], [[9], [10]]]
+TWO_CHANNELS = [[[1.5, 0, -3], [4, 5, 600]], [[0.25, 2], [7, 8]], [[9], [10]]]
 
-TSV = "Up\t1.5\tNaN\t-3\nUP\t0.25\t2\tNaN\n007\t9\tNaN\tNaN\n"
+TSV = "Up\t1.5\t0\t-3\nUP\t0.25\t2\tNaN\n007\t9\tNaN\tNaN\n"
 ARFF_TIMES = "@RELATION moves\n@ATTRIBUTE t1 NUMERIC\n@attribute 't2' real\n@attribute t3 numeric\n"
-ARFF = ARFF_TIMES + "@attribute class {Up,UP,007}\n@data\n1.5,?,-3,Up\n0.25,2,?,UP\n9,?,?,'007'\n"
-ONE_CHANNEL = [[[1.5, nan, -3]], [[0.25, 2]], [[9]]]
+ARFF = ARFF_TIMES + "@attribute class {Up,UP,007}\n@data\n1.5,0,-3,Up\n0.25,2,?,UP\n9,?,?,'007'\n"
+ONE_CHANNEL = [[[1.5, 0, -3]], [[0.25, 2]], [[9]]]
 
 FORMATS = {
     "ts": (TS, TWO_CHANNELS),
@@ -108,11 +108,11 @@ def test_every_format_is_read_however_it_was_saved(read, name, save):
         TSV.replace("\n", "\t\n") + "\t\t\t\n",
         TSV.replace("\t", " , "),
         re.sub(r"[^\t\n]+", r'"\g<0>"', TSV),
-        "Up,1.5,,-3\nUP,0.25,2\n007,9\n",
+        "Up,1.5,0,-3\nUP,0.25,2\n007,9\n",
         TSV.replace("\t", "|"),
         TSV.replace("UP", "\ufeffUP"),
         ARFF.replace(",UP\n", ",UP % the second\n"),
-        ARFF.replace("1.5,?,-3,", "1.5\t?\t-3\t"),
+        ARFF.replace("1.5,0,-3,", "1.5\t0\t-3\t"),
     ],
 )
 def test_spreadsheet_habits_give_the_clean_result(read, text):
@@ -159,6 +159,173 @@ def test_an_arff_label_may_be_absent_first_or_in_quotes(read):
     assert read(ARFF_TIMES + "@attribute c string\n@data\n1,2,3,'it\\'s, so'\n")[1] == "it's, so"
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a,1,,3\nb,4,5,\n", [[[1, nan, 3]], [[4, 5, nan]]]),
+        (ARFF_TIMES + "@data\n?,2,3\n4,5,?\n", [[[nan, 2, 3]], [[4, 5, nan]]]),
+        (
+            RELATIONAL.replace("7,8,?", "7,?,?"),
+            [TWO_CHANNELS[0], [[0.25, 2, nan], [7, nan, nan]], [[9, nan, nan], [10, nan, nan]]],
+        ),
+    ],
+)
+def test_a_missing_last_value_is_no_padding_where_series_have_gaps(read, text, expected):
+    assert_same_series(read(text)[0], expected)
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        [0, 2, 8],
+        [0.033, 0.067, 0.167],
+        ["2024-02-27", "2024-02-28", "2024-03-02"],
+        ["2023-12-31T23:59:59.5Z", "2024-01-01T01:00:00+01:00", "2023-12-31T23:30:01.5-00:30"],
+        ["9:58", "9:59", "10:02"],
+    ],
+)
+def test_the_steps_that_timestamps_skip_are_missing(read, stamps):
+    row = ",".join(f"({stamp},{value})" for value, stamp in enumerate(stamps))
+    assert_same_series(read(f"@timeStamps true\n@data\n{row}\n")[0], [[[0, 1, nan, nan, 2]]])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "'1','0',\"3\",'a%b' % it's a comment\n4,5,0,c%d\n",
+        "1,0,3,'a%b',{0.5}\n4,5,0,c, {2} % weighted\n",
+        "1 0\t3  'a%b'\n4 5 0 c {2}\n",
+        "{0 1, 2 3}\n{0 4,1 5, 3 'c'}, {2}\n",
+    ],
+    ids=["quotes and comments", "weights", "spaces", "sparse"],
+)
+def test_arff_as_weka_describes_it(read, rows):
+    header = (
+        ARFF_TIMES.replace("real", "real {2} % {in} volts")
+        + "@attribute 'the {class}'{'a%b',c} % {x}"
+    )
+    X, y = read(f"{header}\n@data\n{rows}")
+    assert (X.tolist(), y.tolist()) == ([[[1, 0, 3]], [[4, 5, 0]]], ["a%b", "c"])
+
+
+def test_an_arff_class_may_be_unknown(read):
+    header = ARFF.partition("@data")[0] + "@data\n"
+    assert read(header + "1,2,3,?\n4,5,6,?\n")[1] is None
+    assert read(header + "1,2,3,?\n4,5,6,Up\n")[1].tolist() == [None, "Up"]
+
+
+def test_numeric_arff_attributes_are_a_target_only_if_named_or_chosen(read):
+    names = "".join(f"@attribute w{nm}nm numeric\n" for nm in (400, 410.5, 421))
+    text = names + "@data\n1,2,3\n"
+    for label, values, target in [
+        ("auto", [1, 2, 3], None),
+        (-1, [1, 2], [3]),
+        ("W410.5nm", [1, 3], [2]),
+    ]:
+        assert_equal(read(text, label=label), ([[values]], target))
+    X, y = read(f"@attribute name string\n{names}@attribute kind {{a}}\n@data\nfirst,1,2,3,a\n")
+    assert (X.tolist(), y.tolist()) == ([[[1, 2, 3]]], ["a"])
+
+
+RNG = np.random.default_rng(0)
+FRACTIONS, COUNTS = RNG.normal(size=(300, 6)).round(3), RNG.integers(0, 900, (300, 6))
+CLASSES, WORDS, ROWS = (
+    RNG.integers(0, 3, 300),
+    RNG.choice(["NA", "walk", "007"], 300),
+    np.arange(300),
+)
+NAMES = "t0,t1,t2,t3,t4,t5"
+
+
+def saved(*columns, header=""):
+    rows = np.column_stack([np.asarray(column).astype(str) for column in columns])
+    return header + "\n" + "\n".join(map(",".join, rows))
+
+
+@pytest.mark.parametrize("separator", [",", " ", ";"])
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [(FRACTIONS, CLASSES), (COUNTS, CLASSES), (COUNTS, WORDS)],
+    ids=["fractions", "counts", "words"],
+)
+def test_the_label_is_found_where_it_can_be(read, X, y, separator):
+    texts = [
+        saved(y, X),
+        saved(X, y),
+        saved(X, y, header=f"{NAMES},y"),
+        saved(X, y, header="0,1,2,3,4,5,label"),
+        saved(X[:, :2], y, X[:, 2:], header=NAMES.replace("t2", "Class,t2")),
+        saved(ROWS, X, y, header=f"index,{NAMES},y"),
+        saved(ROWS + 1, y, X),
+        saved([f"take{row}" for row in ROWS], X, y, header=f"id,{NAMES},y"),
+    ]
+    if separator != " ":
+        texts += [
+            saved(ROWS, X, y, header=",0,1,2,3,4,5,y"),
+            saved(X, y).replace("\n", ",\n") + ",",
+        ]
+    for text in texts:
+        text = text.replace(",", separator)
+        found, labels = read(text.replace(".", ",") if separator == ";" else text)
+        assert_equal((found[:, 0], labels), (X, y.astype(str)))
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "y"),
+    [
+        (saved(FRACTIONS), {"label": None}, None),
+        (saved(FRACTIONS, header=NAMES), {"label": None}, None),
+        (saved(ROWS, FRACTIONS, header=f",{NAMES}"), {"label": None}, None),
+        (saved(ROWS, FRACTIONS), {"label": 0}, ROWS),
+        (saved(FRACTIONS, ROWS / 7), {"label": -1}, ROWS / 7),
+        (saved(FRACTIONS, ROWS / 7, header=f"{NAMES},price"), {"label": "Price"}, ROWS / 7),
+        (saved(WORDS, FRACTIONS, header="kind,jan,feb,mar,apr,may,jun"), {"label": "kind"}, WORDS),
+        (
+            saved(WORDS, FRACTIONS, header="kind,2001,2002,2003,2004,2005,2006"),
+            {"header": True},
+            WORDS,
+        ),
+        (saved(FRACTIONS, CLASSES, header="0,1,2,3,4,5,6"), {"header": True}, CLASSES),
+    ],
+    ids=range(9),
+)
+def test_a_label_or_header_in_doubt_needs_the_option_that_the_error_names(read, text, options, y):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        read(text)
+    X, labels = read(text, **options)
+    assert_equal((X[:, 0], labels), (FRACTIONS, y if y is None else y.astype(str)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        saved(ROWS / 50, FRACTIONS, WORDS),
+        saved(ROWS // 100, 20 * ROWS, FRACTIONS),
+        saved([f"2024-05-01 09:{row // 60:02}:{row % 60:02}" for row in ROWS], FRACTIONS),
+        saved(FRACTIONS[:, :3], WORDS, header="ax,ay,az,activity"),
+        "Time (s),x,label\n0,1.5,walk\n0.5,2.5,walk\n",
+    ],
+    ids=range(5),
+)
+def test_a_sensor_log_is_sent_to_read_logs(read, text):
+    with pytest.raises(ValueError, match="use read_logs"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "label", "message"),
+    [
+        (TSV, 4, "no column 4"),
+        (TSV, "kind", "no column .kind."),
+        (TSV, 1.0, "integer"),
+        (TS, 0, "no columns"),
+    ],
+)
+def test_a_label_that_is_not_there_is_refused(read, text, label, message):
+    with pytest.raises(ValueError, match=message):
+        read(text, label=label)
+
+
 def test_options_settle_what_is_ambiguous(read):
     assert read("a;1,234;2\n", decimal=",")[0].tolist() == [[[1.234, 2]]]
     assert read("a;1.234;2\n", decimal=".")[0].tolist() == [[[1.234, 2]]]
@@ -179,10 +346,12 @@ def test_options_settle_what_is_ambiguous(read):
         (TS.replace("@data\n", ""), "line 6: .* @data"),
         ("@equalLength true\n" + TS, "line 9: the row has 2 time points, but 3"),
         (TS.encode().replace(b":UP", b":\xe9"), "line 8: .* UTF-8"),
-        (STAMPED.replace("(5,?)", "(7,?)"), 'line 4: the timestamp "6" is earlier'),
+        (STAMPED.replace("(5,0)", "(17,0)"), 'line 4: the timestamp "10" is not later'),
+        (STAMPED.replace("(5,", "(4,"), "line 4: the timestamps are not evenly spaced"),
+        (STAMPED.replace("(1,9)", "(noon,9)"), "line 6: expected .timestamp,value."),
         (STAMPED.replace("(1,10)", "(2,10)"), "line 6: channel 1 has other timestamps"),
         (ARFF.replace("2,?", "2"), "line 8: the row has 2 time points, but 3"),
-        (ARFF + "{0 1, 3 Up}", "line 10: sparse"),
+        (ARFF + "{0 1, 4 Up}", "line 10: a sparse row"),
         (TSV.replace("1.5", "1.5 kg"), 'line 1: "1.5 kg" is not a number'),
         ("a,1x,2x\nb,4,5\n", 'line 1: "1x" is not a number'),
         ("a,x,y\na,4,5\n", 'line 1: "x" is not a number'),
@@ -194,7 +363,10 @@ def test_options_settle_what_is_ambiguous(read):
         (TSV.replace("\t", ",") + "End of file\n", "line 4: the row has no values"),
         ("a;1,234;2\n", 'line 1: the mark in "1,234" could be'),
         ("a;1.234;2\n", 'line 1: the mark in "1.234" could be'),
-        ("t0,t1,label\n1,2,0\n", 'line 1: the header has "label" in column 3'),
+        ("t0,t1,label\n1,2,0\n1,2\n", "line 3: the row has 1 values, but 2"),
+        ("1.5,2,up\n1.5,2,\n", "line 2: the row has no label"),
+        ("who,t0,t1,label\n1,2,3,a\n1,2,3,a\n", 'line 2: the column "who" is neither'),
+        ("@attribute a real\n@attribute b real\n@data\n1,2\n", "line 3: no one column"),
         ("0,1,2,3,4,5,6,7\n1,5,5,5,5,5,5,5\n", "line 1: .* header=True"),
         ("target,5,2,3\nother,3,4,5\n", "line 1: .* header=True"),
         ("a,#DIV/0!,#DIV/0!\nb,3,4\n", 'line 1: "#DIV/0!" is not a number'),

@@ -10,6 +10,8 @@ pub enum Error {
     AtLine { line: usize, fault: Fault },
     #[error("{fault}")]
     InCell { row: usize, fault: Fault },
+    #[error("a .ts file has no columns; its header says where the labels are, so pass no label")]
+    NoColumns,
     #[error("there are no rows of numbers")]
     NoCases,
     #[error("case {case}, channel {channel} has no values to interpolate between")]
@@ -65,24 +67,46 @@ pub enum Fault {
     BadTag { tag: String, expected: &'static str, text: String },
     #[error("the header has not ended with @data")]
     NoDataTag,
-    #[error("expected (timestamp,value) at {text:?}")]
+    #[error("expected (timestamp,value) at {text:?}, with a number or a date like 2024-01-31")]
     BadPair { text: String },
-    #[error("the timestamp {text:?} is earlier than the one before it; sort the values by time")]
+    #[error("the timestamp {text:?} is not later than the one before it; sort the values by time")]
     TimeGoesBack { text: String },
+    #[error(
+        "the timestamps are not evenly spaced; save the values as a long table, and read it with \
+         from_table(..., sampling=\"grid\")"
+    )]
+    UnevenTimestamps,
     #[error("channel {channel} has other timestamps than channel 0")]
     OtherTimestamps { channel: usize },
     #[error(
         "the attributes must be numeric ones, or a single relational one, \
-         with at most one label before or after them"
+         with at most one label, and perhaps an id first"
     )]
     UnsupportedAttributes,
-    #[error("sparse ARFF rows are not supported")]
-    SparseRow,
+    #[error("a sparse row must be like {{0 1.5, 7 up}}, with the positions of attributes")]
+    BadSparseRow,
+    #[error("there is no column {wanted} to be the label")]
+    NoSuchColumn { wanted: String },
     #[error(
-        "the header has {name:?} in column {column}, but each row must be a label and then a \
-         series; for a table with one row for each time point, use from_table"
+        "no one column is clearly the label; pass its name or position, as in label=0 or \
+         label=-1, or label=None if there is none"
     )]
-    LabelNotFirst { name: String, column: usize },
+    NoLabelColumn,
+    #[error(
+        "the column {name:?} is neither the label nor named like the time points; pass it as \
+         label, or remove it"
+    )]
+    StrayColumn { name: String },
+    #[error(
+        "column {column} (counted from 0) is a clock, so the rows are time points and not series; \
+         use read_logs, or from_table if each recording has one label"
+    )]
+    Clock { column: usize },
+    #[error(
+        "the columns are named like channels, not time points; use read_logs or from_table for a \
+         sensor log, or pass the label's name or position if each row is a series"
+    )]
+    MaybeChannels,
     #[error("this could be a header or a series; pass header=True or header=False")]
     MaybeHeader,
     #[error("{label:?} looks like a note or a total, not a series; delete the line")]

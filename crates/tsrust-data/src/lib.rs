@@ -5,7 +5,7 @@
 //! use tsrust_data::{ReadOptions, Transform, read};
 //!
 //! let job = Job::new(1);
-//! let file = read(b"up,1,?,5\ndown,4,2,NaN\n", ReadOptions::default(), &job)?;
+//! let file = read(b"up,1,?,5\ndown,4,2\n", ReadOptions::default(), &job)?;
 //! let series = file.series.view();
 //! assert!(series.lengths().eq([3, 2]));
 //!
@@ -23,7 +23,7 @@ mod write;
 
 pub use error::{Error, Fault};
 pub use read::{
-    Dataset, Decimal, ReadOptions, TableStart, Targets, TextColumn, read, read_columns,
+    Dataset, Decimal, Label, ReadOptions, TableStart, Targets, TextColumn, read, read_columns,
 };
 pub use scale::{Scaling, channel_extremes, channel_moments};
 pub use transform::Transform;

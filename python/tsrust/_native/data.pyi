@@ -9,7 +9,7 @@ type _Parts = tuple[Floats, Indices, int]
 type _Pair = tuple[float, float]
 
 def read(
-    file: bytes, decimal_comma: bool | None, header: bool | None
+    file: bytes, label: str | int | None, decimal_comma: bool | None, header: bool | None
 ) -> tuple[_Parts, tuple[list[str], NDArray[np.uintp]] | Floats | None]: ...
 def table_start(text: str, decimal_comma: bool | None) -> tuple[int, list[list[str]]]: ...
 def read_columns(

@@ -10,8 +10,8 @@ from urllib.parse import quote, unquote, unquote_to_bytes
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tsrust._native import data
-from tsrust._runtime.parameters import check_bool
+from tsrust._native import data, runtime
+from tsrust._runtime.parameters import check_bool, check_int
 from tsrust._runtime.safe_write import replacing
 from tsrust._runtime.types import CollectionLike, Floats, Labels
 from tsrust._series.arrays import unmasked
@@ -32,19 +32,26 @@ _LABEL_READERS: dict[str, Callable[[str], Any]] = {
 def read_series(
     path: str | os.PathLike[str],
     *,
+    label: str | int | None = "auto",
     decimal: Literal[".", ","] | None = None,
     header: bool | None = None,
 ) -> tuple[Floats | list[Floats], Labels | None]:
     """Read a file that has one series on each line.
 
-    The format is told from the content: ``.ts``, plain or relational ARFF, or rows of a label and
-    then values, separated by tabs (the UCR archive's ``.tsv``), semicolons, commas, bars or spaces.
-    For a table with one row for each time point, use `from_table`.
+    The format is told from the content: ``.ts``, plain or relational ARFF, or rows of values and
+    a label, separated by tabs (the UCR archive's ``.tsv``), semicolons, commas, bars or spaces.
+    For a table with one row for each time point, use `from_table` or `read_logs`.
 
     Parameters
     ----------
     path : str or path-like
         The file, in UTF-8.
+    label : str, int or None, default="auto"
+        The name or position of the column with the labels, or None if there is none. By default it
+        is the column called ``label``, ``class`` or ``target``; else the first, if it holds words
+        or whole numbers that can be classes; else the last. In ARFF it is the last nominal
+        attribute, or a numeric one that is not numbered like the rest (``att1``, ``att2``,
+        ``price``). A first column of row numbers or ids is neither label nor value.
     decimal : {".", ","}, optional
         The decimal mark of delimited text. It is needed only if every number looks like ``1,234``.
     header : bool, optional
@@ -53,10 +60,12 @@ def read_series(
     Returns
     -------
     X : ndarray of shape (n_cases, n_channels, n_timepoints), or list of 2-D ndarrays
-        A list if the lengths differ. Missing values are NaN. In ARFF and delimited text, those at
-        the end of a series are padding, and are dropped.
+        A list if the lengths differ. Missing values are NaN, and so are the steps that ``.ts``
+        timestamps skip. If ARFF or delimited text lacks values only at the ends of its series,
+        they are padding, and are dropped. ARFF's instance weights are left out.
     y : ndarray of shape (n_cases,) or None
         Labels as strings, spelled as in the file; floats for regression; None if there are none.
+        Where only some classes of an ARFF file are ``?``, those are None.
 
     Raises
     ------
@@ -77,16 +86,23 @@ def read_series(
     """
     decimal_comma = is_decimal_comma(decimal)
     header = None if header is None else check_bool("header", header)
+    if not (label is None or isinstance(label, str)):
+        label = check_int("label", label, -(2**31), 2**31)
     with open(os.fspath(path), "rb") as file:
-        return parse_series(file.read(), str(path), decimal_comma, header)
+        runtime.ensure_fits(os.fstat(file.fileno()).st_size, f"the text of {path}")
+        return parse_series(file.read(), str(path), label, decimal_comma, header)
 
 
 def parse_series(
-    content: bytes, source: str, decimal_comma: bool | None = None, header: bool | None = None
+    content: bytes,
+    source: str,
+    label: str | int | None = "auto",
+    decimal_comma: bool | None = None,
+    header: bool | None = None,
 ) -> tuple[Floats | list[Floats], Labels | None]:
     """Do the work of `read_series`. `source` names the file in messages."""
     try:
-        parts, targets = data.read(content, decimal_comma, header)
+        parts, targets = data.read(content, label, decimal_comma, header)
         if isinstance(targets, tuple):
             names, codes = targets
             y: Labels | None = _read_labels(names, content)[codes]
@@ -189,7 +205,7 @@ def _percent_encode(label: str | bytes) -> str:
 
 def _read_labels(names: list[str], content: bytes) -> Labels:
     """Return the distinct labels of a file as they were before `write_ts`, if it wrote them."""
-    labels: list[Any] = names
+    labels: list[Any] = [name or None for name in names]
     if note := _LABEL_NOTE.match(content):
         kind = note[1].decode("ascii")
         try:

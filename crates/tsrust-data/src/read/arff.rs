@@ -2,68 +2,108 @@
 
 use std::borrow::Cow;
 
-use tsrust_core::Job;
+use tsrust_core::{Job, memory};
 
-use super::Dataset;
 use super::cases::{Cases, expect_count};
+use super::layout::{Layout, Place, are_numbered, has_digit, names_rows};
 use super::numbers::Notation;
-use super::text::{Line, Quoting, bad_tag, fields, first_field, read_header};
+use super::text::{Line, Quoting, bad_tag, fields, first_field, first_word, read_header, unquote};
+use super::{Dataset, Label, Targets, push};
 use crate::{Error, Fault};
 
+#[derive(PartialEq)]
 enum Kind<'a> {
     Numeric,
     /// Text, with the values that it may take if they are listed.
-    Label(Vec<Cow<'a, str>>),
+    Text(Vec<Cow<'a, str>>),
     Relational,
 }
 
 /// The outer attributes, and the number of those inside a relational one.
 #[derive(Default)]
 struct Attributes<'a> {
-    outer: Vec<(Cow<'a, str>, Kind<'a>)>,
+    names: Vec<Cow<'a, str>>,
+    kinds: Vec<Kind<'a>>,
     n_inner: usize,
     inside: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Target {
-    None,
-    LabelFirst,
-    LabelLast,
-    NumberFirst,
-    NumberLast,
-}
-
-struct Layout {
-    target: Target,
-    relational: bool,
-    n_timepoints: usize,
-}
-
 pub fn read<'a>(
     mut lines: impl Iterator<Item = Line<'a>>,
+    label: Label<'_>,
     job: &Job<'_>,
 ) -> Result<Dataset, Error> {
     let mut attributes = Attributes::default();
     let data_line = read_header(&mut lines, |tag, text| attributes.add(tag, text))?;
-    let layout = attributes.layout().map_err(|fault| fault.at(data_line))?;
-    let declared = attributes.outer.iter().flat_map(|(_, kind)| match kind {
-        Kind::Label(values) => values.as_slice(),
-        _ => &[],
-    });
+    let (layout, n_values) = attributes.layout(label).map_err(|fault| fault.at(data_line))?;
+    let target = layout.label.column(attributes.kinds.len()).map(|at| &attributes.kinds[at]);
+    let mut cases = match target {
+        Some(Kind::Text(declared)) => Cases::with_labels(declared),
+        _ => Cases::default(),
+    };
     // A label that comes first may start with '#', so only ARFF's own comments are skipped.
-    let rows = lines.filter(|line| !line.bytes.trim_ascii_start().starts_with(b"%"));
-    Cases::with_labels(declared).read(rows, job, |cases, text| layout.read_row(cases, &plain(text)))
+    for line in lines.filter(|line| !line.bytes.trim_ascii_start().starts_with(b"%")) {
+        cases.read_line(line, job, |cases, text| {
+            let (row, notation) = attributes.plain(without_weight(without_comment(text)))?;
+            let parts = layout.split(&row, notation)?;
+            let mut values = parts.before.into_iter().chain(parts.after);
+            if attributes.n_inner == 0 {
+                cases.add_channel(values, notation)?;
+            } else if let (channels, None) =
+                first_field(values.next().unwrap_or(""), b',', Quoting::Arff)?
+                && values.next().is_none()
+            {
+                let mut channels = channels.lines().map(without_weight);
+                channels.try_for_each(|values| cases.add_channel([values], Notation::STRICT))?;
+            }
+            expect_count(
+                "time points",
+                cases.row().n_timepoints,
+                Some(n_values),
+                "the attributes",
+            )?;
+            match target {
+                Some(Kind::Text(_)) if parts.label == "?" => cases.add_unknown_label(),
+                Some(Kind::Text(_)) => cases.add_label(&parts.label),
+                Some(_) => cases.add_target(&parts.label),
+                None => Ok(()),
+            }
+        })?;
+    }
+    let mut dataset = cases.without_padding().finish()?;
+    let are_unknown = match &dataset.targets {
+        Targets::Classes { names, .. } => names == &[""],
+        Targets::Numbers(numbers) => numbers.iter().all(|number| number.is_nan()),
+        Targets::None => true,
+    };
+    if are_unknown || label == Label::None {
+        dataset.targets = Targets::None;
+    }
+    Ok(dataset)
 }
 
-/// A row without a comment at its end, and with commas if it has tabs in their place.
-fn plain(row: &str) -> Cow<'_, str> {
-    let bytes = row.as_bytes();
-    let unquoted = memchr::memrchr2(b'\'', b'"', bytes).unwrap_or(0);
-    let starts_comment = |&at: &usize| at > unquoted && bytes[at - 1].is_ascii_whitespace();
-    let end = memchr::memchr_iter(b'%', bytes).find(starts_comment).unwrap_or(row.len());
-    let row = row[..end].trim();
-    if row.contains(',') { row.into() } else { row.replace('\t', ",").into() }
+/// The text before the first `%` that is not in quotes.
+fn without_comment(text: &str) -> &str {
+    let mut rest = text;
+    while let Some(at) = memchr::memchr3(b'%', b'\'', b'"', rest.as_bytes())
+        && rest[at..].contains('%')
+    {
+        rest = match rest.as_bytes()[at] {
+            b'%' => return text[..text.len() - rest.len() + at].trim(),
+            quote => unquote(&rest[at + 1..], quote, Quoting::Arff).map_or("", |(_, after)| after),
+        };
+    }
+    text.trim()
+}
+
+/// A row without the `,{0.5}` that gives its weight.
+fn without_weight(row: &str) -> &str {
+    match row.strip_suffix('}').and_then(|row| row.rsplit_once('{')) {
+        Some((values, weight)) if !values.is_empty() && weight.trim().parse::<f64>().is_ok() => {
+            values.trim_end_matches([',', ' ', '\t'])
+        }
+        _ => row,
+    }
 }
 
 impl<'a> Attributes<'a> {
@@ -72,122 +112,112 @@ impl<'a> Attributes<'a> {
         if tag != "@attribute" {
             return Ok(());
         }
-        let (name, kind) = attribute(text)?;
+        let expected = "a name and numeric, relational, string or {...}";
+        let (name, kind) =
+            attribute(without_comment(text)).ok_or_else(|| bad_tag(tag, expected, text))?;
         match (self.inside, kind) {
             (true, Kind::Numeric) => self.n_inner += 1,
             (true, _) => return Err(Fault::UnsupportedAttributes),
             (false, kind) => {
-                self.inside = matches!(kind, Kind::Relational);
-                self.outer.push((name, kind));
+                self.inside = kind == Kind::Relational;
+                push(&mut self.names, name)?;
+                push(&mut self.kinds, kind)?;
             }
         }
         Ok(())
     }
 
-    fn layout(&self) -> Result<Layout, Fault> {
-        let stem = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
-        let (target, series) = match self.outer.as_slice() {
-            [series @ .., (_, Kind::Label(_))] => (Target::LabelLast, series),
-            [(_, Kind::Label(_)), series @ ..] => (Target::LabelFirst, series),
-            // After "att149", "att150" is one more time point and "price" is a target.
-            [series @ .., (last, Kind::Numeric)]
-                if series.last().is_some_and(|(name, _)| stem(name) != stem(last)) =>
-            {
-                (Target::NumberLast, series)
+    /// The layout of the rows, and the number of time points in each.
+    fn layout(&self, label: Label<'_>) -> Result<(Layout, usize), Fault> {
+        let Self { names, kinds, .. } = self;
+        let (width, is_text) = (kinds.len(), |kind: &Kind<'_>| matches!(kind, Kind::Text(_)));
+        let is_id = names.first().is_some_and(|name| names_rows(name));
+        let text = kinds.iter().rposition(is_text).filter(|&at| at > 0 || !is_id);
+        let place = match (label, text) {
+            (Label::Auto | Label::None, Some(column)) => Place::of(column, width),
+            _ => {
+                Place::told(label, names, width)?.map_or_else(|| self.numeric_target(is_id), Ok)?
             }
-            [(first, Kind::Numeric), series @ ..]
-                if series.first().is_some_and(|(name, _)| stem(name) != stem(first)) =>
-            {
-                (Target::NumberFirst, series)
-            }
-            series => (Target::None, series),
         };
-        match series {
-            [(_, Kind::Relational)] => {
-                Ok(Layout { target, relational: true, n_timepoints: self.n_inner })
+        let has_row_names = place != Place::At(0) && (is_id || kinds.first().is_some_and(is_text));
+        let layout = Layout { has_row_names, label: place };
+        let values = (has_row_names.into()..width).filter(|&at| Some(at) != place.column(width));
+        let n_values = match values.clone().count() {
+            1 if self.n_inner > 0 && values.clone().all(|at| kinds[at] == Kind::Relational) => {
+                self.n_inner
             }
-            [_, ..] if series.iter().all(|(_, kind)| matches!(kind, Kind::Numeric)) => {
-                Ok(Layout { target, relational: false, n_timepoints: series.len() })
+            count @ 1..
+                if self.n_inner == 0 && values.clone().all(|at| kinds[at] == Kind::Numeric) =>
+            {
+                count
             }
-            _ => Err(Fault::UnsupportedAttributes),
+            _ => return Err(Fault::UnsupportedAttributes),
+        };
+        layout.check_names(names).map(|()| (layout, n_values))
+    }
+
+    /// After "att149", "att150" is one more time point and "price" is a target.
+    fn numeric_target(&self, is_id: bool) -> Result<Place, Fault> {
+        let (start, width) = (usize::from(is_id), self.names.len());
+        let is_series = |at: usize| match self.n_inner {
+            0 => has_digit(&self.names[at]),
+            _ => self.kinds[at] == Kind::Relational,
+        };
+        let others: Vec<usize> = (start..width).filter(|&at| !is_series(at)).take(2).collect();
+        match others[..] {
+            [] if self.n_inner > 0 || are_numbered(&self.names) || width == 1 => Ok(Place::Nowhere),
+            [column] if column == start || column + 1 == width => Ok(Place::of(column, width)),
+            _ => Err(Fault::NoLabelColumn),
         }
+    }
+
+    /// A row with all of its values, and how they are separated.
+    fn plain<'r>(&self, row: &'r str) -> Result<(Cow<'r, str>, Notation), Fault> {
+        let Some(sparse) = row.strip_prefix('{') else {
+            return Ok(match row.contains(',') {
+                true => (row.into(), Notation::STRICT),
+                false => (
+                    row.replace('\t', " ").into(),
+                    Notation { separator: b' ', ..Notation::STRICT },
+                ),
+            });
+        };
+        // A sparse row lists "position value". What it leaves out is 0, or the first label.
+        let mut cells = memory::collect(self.kinds.iter().map(|kind| match kind {
+            Kind::Text(labels) => format!("{:?}", labels.first().map_or("?", AsRef::as_ref)).into(),
+            _ => Cow::from("0"),
+        }))?;
+        let mut rest = sparse.strip_suffix('}').ok_or(Fault::BadSparseRow)?.trim();
+        while !rest.is_empty() {
+            let (position, text) = first_word(rest);
+            let cell = position.parse().ok().and_then(|at: usize| cells.get_mut(at));
+            let after = first_field(text, b',', Quoting::Arff)?.1;
+            let end = after.map_or(text.len(), |after| text.len() - after.len() - 1);
+            *cell.ok_or(Fault::BadSparseRow)? = text[..end].into();
+            rest = after.unwrap_or("");
+        }
+        Ok((cells.join(",").into(), Notation::STRICT))
     }
 }
 
 /// Reads the `name type` that follows `@attribute`.
-fn attribute(text: &str) -> Result<(Cow<'_, str>, Kind<'_>), Fault> {
-    let gap = text.chars().rfind(|c| c.is_ascii_whitespace()).unwrap_or(' ');
-    let (name, kind) = match text.split_once('{') {
-        Some((name, values)) if values.contains('}') => {
-            let values = values.rsplit_once('}').map_or(values, |(values, _)| values);
-            return Ok((name.trim().into(), Kind::Label(fields(values, b',', Quoting::Arff)?)));
-        }
-        _ => text.rsplit_once(gap).unwrap_or((text, "")),
+fn attribute(text: &str) -> Option<(Cow<'_, str>, Kind<'_>)> {
+    let (name, rest) = match text.as_bytes().first()? {
+        &quote @ (b'\'' | b'"') => unquote(&text[1..], quote, Quoting::Arff)?,
+        _ => text.find([' ', '\t', '{']).map(|end| (text[..end].into(), &text[end..]))?,
     };
-    let is = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(kind));
-    let kind = if is(&["numeric", "real", "integer"]) {
-        Kind::Numeric
-    } else if is(&["relational"]) {
-        Kind::Relational
-    } else if is(&["string"]) {
-        Kind::Label(Vec::new())
-    } else {
-        return Err(bad_tag("@attribute", "a name and numeric, relational, string or {...}", text));
+    let kind = match rest.trim_start().strip_prefix('{') {
+        Some(labels) => {
+            let labels = without_weight(labels).strip_suffix('}')?;
+            let separator = if labels.contains(',') { b',' } else { b' ' };
+            Kind::Text(fields(labels, separator, Quoting::Arff).ok()?)
+        }
+        None => match first_word(rest).0.to_ascii_lowercase().as_str() {
+            "numeric" | "real" | "integer" => Kind::Numeric,
+            "relational" => Kind::Relational,
+            "string" => Kind::Text(Vec::new()),
+            _ => return None,
+        },
     };
-    Ok((name.trim().trim_matches(['\'', '"']).into(), kind))
-}
-
-impl Layout {
-    fn read_row(&self, cases: &mut Cases, text: &str) -> Result<(), Fault> {
-        if text.starts_with('{') {
-            return Err(Fault::SparseRow);
-        }
-        let (series, target) = match self.target {
-            Target::None => (text, Cow::from("")),
-            Target::LabelFirst | Target::NumberFirst => {
-                let (label, series) = first_field(text, b',', Quoting::Arff)?;
-                (series.ok_or(Fault::NoValues)?, label)
-            }
-            Target::LabelLast | Target::NumberLast => self.split_off_last(text)?,
-        };
-        if self.relational {
-            let channels = only_field(series)?;
-            channels.lines().try_for_each(|values| cases.add_channel(values, Notation::STRICT))?;
-        } else {
-            cases.add_channel(series, Notation::STRICT)?;
-        }
-        let found = cases.row().n_timepoints;
-        if found == 0 {
-            return Err(Fault::NoValues);
-        }
-        expect_count("time points", found, Some(self.n_timepoints), "the attributes")?;
-        cases.drop_padding();
-        match self.target {
-            Target::None => Ok(()),
-            Target::NumberFirst | Target::NumberLast => cases.add_target(&target),
-            Target::LabelFirst | Target::LabelLast => cases.add_label(&target),
-        }
-    }
-
-    /// Splits before the last field, which may be in quotes and hold commas.
-    fn split_off_last<'a>(&self, text: &'a str) -> Result<(&'a str, Cow<'a, str>), Fault> {
-        let next_quote = |from: usize| {
-            memchr::memchr2(b'\'', b'"', &text.as_bytes()[from..]).map(|at| from + at)
-        };
-        // A relational value has two quotes of its own, and only numbers between them.
-        let series_end = match self.relational {
-            true => next_quote(0).and_then(|at| next_quote(at + 1)).ok_or(Fault::BadQuote)? + 1,
-            false => 0,
-        };
-        let before_label = &text[..next_quote(series_end).unwrap_or(text.len())];
-        let comma = before_label.rfind(',').filter(|&at| at >= series_end).ok_or(Fault::NoLabel)?;
-        Ok((&text[..comma], only_field(&text[comma + 1..])?))
-    }
-}
-
-fn only_field(text: &str) -> Result<Cow<'_, str>, Fault> {
-    match first_field(text, b',', Quoting::Arff)? {
-        (field, None) => Ok(field),
-        (_, Some(_)) => Err(Fault::BadQuote),
-    }
+    Some((name, kind))
 }

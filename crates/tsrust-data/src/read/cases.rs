@@ -2,12 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use tsrust_core::memory::Bytes;
-use tsrust_core::{CollectionBuf, Job};
+use tsrust_core::{CollectionBuf, Job, memory};
 
 use super::numbers::Notation;
 use super::text::Line;
-use super::{Dataset, Targets};
+use super::{Dataset, Targets, push};
 use crate::error::excerpt;
 use crate::{Error, Fault};
 
@@ -40,19 +39,15 @@ impl Cases {
         Self { declared, ..Self::default() }
     }
 
-    /// Makes a case of each line: `read_row` adds its channels and its target.
-    pub fn read<'a>(
-        mut self,
-        lines: impl Iterator<Item = Line<'a>>,
+    /// Makes a case of a line: `read_row` adds its channels and its target.
+    pub fn read_line<'a>(
+        &mut self,
+        line: Line<'a>,
         job: &Job<'_>,
-        mut read_row: impl FnMut(&mut Self, &'a str) -> Result<(), Fault>,
-    ) -> Result<Dataset, Error> {
-        for line in lines {
-            job.checkpoint()?;
-            self.reserve(line.bytes.len())?;
-            line.parse(|text| read_row(&mut self, text).and_then(|()| self.end_case()))?;
-        }
-        self.finish()
+        read_row: impl FnOnce(&mut Self, &'a str) -> Result<(), Fault>,
+    ) -> Result<(), Error> {
+        job.checkpoint()?;
+        line.parse(|text| read_row(self, text).and_then(|()| self.end_case()))
     }
 
     pub fn row(&self) -> Row {
@@ -74,44 +69,69 @@ impl Cases {
         Ok(())
     }
 
-    pub fn add_channel(&mut self, text: &str, notation: Notation) -> Result<(), Fault> {
-        notation.extend(&mut self.values, text)?;
+    /// Adds a channel whose values are in these pieces of text.
+    pub fn add_channel<'a>(
+        &mut self,
+        pieces: impl IntoIterator<Item = &'a str>,
+        notation: Notation,
+    ) -> Result<(), Fault> {
+        pieces.into_iter().try_for_each(|text| notation.extend(&mut self.values, text))?;
         self.end_channel()
     }
 
-    /// Drops the last time points of the row if every channel lacks them, unless that is all.
-    pub fn drop_padding(&mut self) {
-        let Row { start, n_channels, n_timepoints } = self.row;
-        let channels = self.values[start..].chunks_exact(n_timepoints);
-        let last_known = channels.filter_map(|channel| channel.iter().rposition(|v| !v.is_nan()));
-        let length = last_known.max().map_or(n_timepoints, |last| last + 1);
-        for channel in 1..n_channels {
-            let from = start + channel * n_timepoints;
-            self.values.copy_within(from..from + length, start + channel * length);
+    /// Drops the time points that all channels lack at the end of a case, if no others are missing.
+    ///
+    /// Where series have gaps, a missing last value is one more gap.
+    pub fn without_padding(mut self) -> Self {
+        let n_channels = self.n_channels.unwrap_or(1);
+        let length_of = |case: &[f64]| {
+            let channels = case.chunks_exact(case.len() / n_channels);
+            let last_known =
+                channels.filter_map(|channel| channel.iter().rposition(|v| !v.is_nan()));
+            last_known.max().map_or(case.len() / n_channels, |last| last + 1)
+        };
+        let starts = std::iter::once(&0).chain(&self.ends);
+        let cases = starts
+            .zip(&self.ends)
+            .map(|(start, end)| &self.values[start * n_channels..end * n_channels]);
+        let n_padding = self.values.len() - n_channels * cases.map(length_of).sum::<usize>();
+        if n_padding == 0 || n_padding < self.values.iter().filter(|value| value.is_nan()).count() {
+            return self;
         }
-        self.values.truncate(start + n_channels * length);
-        self.row.n_timepoints = length;
+        let (mut start, mut new_end) = (0, 0);
+        for end in &mut self.ends {
+            new_end += length_of(&self.values[start * n_channels..*end * n_channels]);
+            start = std::mem::replace(end, new_end);
+        }
+        self.values.retain(|value| !value.is_nan());
+        self
     }
 
     pub fn add_label(&mut self, label: &str) -> Result<(), Fault> {
-        let code = match self.classes.get(label) {
-            Some(&code) => code,
-            None if label.is_empty() => return Err(Fault::NoLabel),
-            None if !self.is_declared(label) => {
-                return Err(Fault::UndeclaredLabel { label: excerpt(label) });
-            }
-            None => {
-                self.classes.insert(label.to_owned(), self.classes.len());
-                self.classes.len() - 1
-            }
-        };
-        self.codes.push(code);
-        Ok(())
+        if label.is_empty() && self.row.n_timepoints > 0 {
+            return Err(Fault::NoLabel);
+        }
+        if !self.classes.contains_key(label) && !self.is_declared(label) {
+            return Err(Fault::UndeclaredLabel { label: excerpt(label) });
+        }
+        self.add_class(label)
+    }
+
+    pub fn add_unknown_label(&mut self) -> Result<(), Fault> {
+        self.add_class("")
+    }
+
+    fn add_class(&mut self, label: &str) -> Result<(), Fault> {
+        let code = self.classes.get(label).copied().unwrap_or(self.classes.len());
+        if code == self.classes.len() {
+            super::reserve_entry(&mut self.classes)?;
+            self.classes.insert(label.to_owned(), code);
+        }
+        Ok(push(&mut self.codes, code)?)
     }
 
     pub fn add_target(&mut self, text: &str) -> Result<(), Fault> {
-        self.numbers.push(Notation::STRICT.number(text)?);
-        Ok(())
+        Ok(push(&mut self.numbers, Notation::STRICT.number(text)?)?)
     }
 
     /// A `.ts` header lists its labels between spaces, so one with spaces is declared in parts.
@@ -127,23 +147,15 @@ impl Cases {
         }
         let expected = *self.n_channels.get_or_insert(n_channels);
         expect_count("channels", n_channels, Some(expected), "the first row")?;
-        self.ends.push(self.values.len() / n_channels);
+        push(&mut self.ends, self.values.len() / n_channels)?;
         self.row = Row { start: self.values.len(), ..Row::default() };
         Ok(())
     }
 
-    /// A line holds no more values than bytes, so after this its values cannot fail to fit.
-    fn reserve(&mut self, line_length: usize) -> Result<(), tsrust_core::Error> {
-        self.values.try_reserve(line_length + 1).map_err(|_| tsrust_core::Error::TooLarge {
-            what: "reading the series".into(),
-            needed: Bytes::of::<f64>(&[2, self.values.len() + line_length]),
-        })
-    }
-
-    fn finish(mut self) -> Result<Dataset, Error> {
+    pub fn finish(mut self) -> Result<Dataset, Error> {
         let n_channels = self.n_channels.ok_or(Error::NoCases)?;
         let targets = if !self.codes.is_empty() {
-            let mut names = vec![String::new(); self.classes.len()];
+            let mut names = memory::filled(String::new(), &[self.classes.len()])?;
             for (name, code) in self.classes {
                 names[code] = name;
             }
@@ -154,6 +166,7 @@ impl Cases {
             Targets::None
         };
         self.values.shrink_to_fit();
+        memory::reserve(&mut self.ends, 1)?;
         self.ends.insert(0, 0);
         Ok(Dataset {
             series: CollectionBuf::from_parts(self.values, self.ends, n_channels)?,

@@ -1,174 +1,248 @@
-//! The UCR archive's layout: a label, then values, between tabs, semicolons, commas, bars or
-//! spaces.
+//! A label and values between tabs, semicolons, commas, bars or spaces, as in the UCR archive.
 //!
 //! Nothing in such a file declares its form, so each guess either has one answer or is refused.
 
 use std::borrow::Cow;
 
-use tsrust_core::Job;
+use tsrust_core::{Job, memory};
 
-use super::cases::Cases;
-use super::numbers::{Decimal, Notation, is_value};
-use super::text::{Line, Quoting, SEPARATORS, fields, find_separator, first_field};
-use super::{Dataset, ReadOptions};
+use super::cases::{Cases, expect_count};
+use super::find_label::find_layout;
+use super::layout::{Place, is_label_name};
+use super::numbers::{Decimal, Notation, loose_number};
+use super::text::{Line, Quoting, SEPARATORS, fields, find_separator, first_field, last_field};
+use super::{Dataset, Label, ReadOptions, push};
 use crate::error::excerpt;
 use crate::{Error, Fault};
 
-const LABEL_HEADINGS: [&str; 5] = ["label", "labels", "class", "target", "classlabel"];
-/// A first row that counts this far is more likely to number the columns than to be data.
-const SUSPICIOUS_COUNT: usize = 8;
 /// Bounds the work for each line of text, of which a damaged file may have any number.
-const ROWS_TO_COMPARE: usize = 100;
+const ROWS_TO_COMPARE: usize = 20;
+/// This many numbers do not all rise, or all fall, by chance.
+const LONG_RUN: usize = 6;
+
+type Cells<'a> = Vec<Cow<'a, str>>;
 
 pub fn read<'a>(
-    lines: impl Iterator<Item = Line<'a>>,
-    options: ReadOptions,
+    mut all_lines: impl Iterator<Item = Line<'a>>,
+    options: ReadOptions<'_>,
     job: &Job<'_>,
 ) -> Result<Dataset, Error> {
-    let lines: Vec<Line<'_>> = lines.collect();
+    let mut lines = Vec::new();
+    all_lines.try_for_each(|line| push(&mut lines, line))?;
     let separator = find_separator(&lines, options.decimal);
-    let rows = skip_headings(&lines, separator, options.header)?;
-    refuse_notes(rows, separator)?;
-    let decimal = options.decimal.map_or_else(|| find_decimal(rows, separator), Ok)?;
-    let notation = Notation { separator, decimal, empty_is_missing: true };
-    Cases::default().read(rows.iter().copied(), job, |cases, text| {
-        let (label, values) = first_field(text, separator, Quoting::Csv)?;
-        cases.add_channel(values.ok_or(Fault::NoValues)?, notation)?;
-        cases.drop_padding();
-        cases.add_label(&label)
-    })
+    let (headings, lines) = lines.split_at(count_headings(&lines, separator, options, job)?);
+    let first_line = *lines.first().ok_or(Error::NoCases)?;
+    refuse_notes(lines, separator)?;
+
+    // Separators that end every row are no fields.
+    let is_ending = |byte: &&u8| **byte == separator || **byte == b' ';
+    let n_ending = |line: &Line<'_>| {
+        line.bytes.iter().rev().take_while(is_ending).filter(|&&byte| byte != b' ').count()
+    };
+    let n_spare = lines.iter().map(n_ending).min().unwrap_or(0);
+    let mut rows = memory::with_capacity(&[lines.len()])?;
+    for line in lines {
+        let row = line.parse(|text| Ok(text.rsplitn(n_spare + 1, char::from(separator)).last()))?;
+        rows.push(row.unwrap_or("").trim_end_matches(' '));
+    }
+
+    let n_fields = first_line.parse(|_| fields(rows[0], separator, Quoting::Csv))?.len();
+    let mut named = headings.iter().map(|&line| names_in(line, separator));
+    let names = named.find(|names| names.len() >= n_fields).unwrap_or_default();
+    let width = n_fields.max(names.len());
+    let notation = Notation { separator, decimal: Decimal::Point, quoting: Quoting::Csv };
+    let layout =
+        first_line.parse(|_| find_layout(&rows, &names, width, notation, options.label))?;
+    let n_leading = usize::from(layout.has_row_names || layout.label == Place::At(0));
+    let decimal = options.decimal.map_or_else(|| find_decimal(lines, separator, n_leading), Ok)?;
+    let notation = Notation { decimal, ..notation };
+
+    // Under a header, a short row has lost its label, and its last value must not stand in.
+    let n_values = (layout.label == Place::Last && !names.is_empty())
+        .then(|| width.saturating_sub(1 + usize::from(layout.has_row_names)));
+    let mut cases = Cases::default();
+    for (line, row) in lines.iter().zip(rows) {
+        cases.read_line(*line, job, |cases, _| {
+            let parts = layout.split(row, notation)?;
+            cases.add_channel(parts.before.into_iter().chain(parts.after), notation)?;
+            expect_count("values", cases.row().n_timepoints, n_values, "the header")?;
+            if layout.label == Place::Nowhere { Ok(()) } else { cases.add_label(&parts.label) }
+        })?;
+    }
+    cases.without_padding().finish()
 }
 
-fn find_decimal(rows: &[Line<'_>], separator: u8) -> Result<Decimal, Error> {
-    let doubt_points = separator == b';';
+fn find_decimal(rows: &[Line<'_>], separator: u8, n_leading: usize) -> Result<Decimal, Error> {
     let has_commas = || rows.iter().any(|row| memchr::memchr(b',', row.bytes).is_some());
-    if separator == b',' || !(doubt_points || has_commas()) {
+    if separator == b',' || !(separator == b';' || has_commas()) {
         return Ok(Decimal::Point);
     }
     let cells = rows.iter().flat_map(|row| {
-        let values = row.parse(|text| Ok(first_field(text, separator, Quoting::Csv)?.1));
-        values
-            .ok()
-            .flatten()
-            .unwrap_or("")
-            .split(char::from(separator))
-            .map(|cell| (row.number, cell))
+        let text = str::from_utf8(row.bytes).unwrap_or("").trim_start_matches(' ');
+        text.split(char::from(separator)).skip(n_leading).map(|cell| (row.number, cell))
     });
     Decimal::infer(cells, separator).map_err(|(line, fault)| fault.at(line))
 }
 
-/// Passes over titles and column names, to the first case.
-fn skip_headings<'l, 'a>(
-    mut lines: &'l [Line<'a>],
+/// The cells of a line up to its last filled one, or none if it is damaged.
+fn cells_in(line: Line<'_>, separator: u8) -> Cells<'_> {
+    let mut cells = line.parse(|text| fields(text, separator, Quoting::Csv)).unwrap_or_default();
+    while cells.pop_if(|cell| cell.is_empty()).is_some() {}
+    cells
+}
+
+/// NumPy writes the names of the columns as a comment.
+fn names_in(line: Line<'_>, separator: u8) -> Cells<'_> {
+    cells_in(Line { bytes: line.bytes.strip_prefix(b"#").unwrap_or(line.bytes), ..line }, separator)
+}
+
+/// The first and the last cell of a line, where a label would be.
+fn ends_of(line: Line<'_>, separator: u8) -> [Cow<'_, str>; 2] {
+    let text =
+        str::from_utf8(line.bytes).unwrap_or("").trim_end_matches([' ', char::from(separator)]);
+    [text, last_field(text, separator, Quoting::Csv).unwrap_or("")]
+        .map(|text| first_field(text, separator, Quoting::Csv).unwrap_or_default().0)
+}
+
+/// The number of titles and rows of names above the first case.
+fn count_headings(
+    lines: &[Line<'_>],
     separator: u8,
-    mut header: Option<bool>,
-) -> Result<&'l [Line<'a>], Error> {
-    while let [line, rest @ ..] = lines {
-        let cells = line.parse(|text| fields(text.trim_end(), separator, Quoting::Csv))?;
+    options: ReadOptions<'_>,
+    job: &Job<'_>,
+) -> Result<usize, Error> {
+    let mut header = options.header.or(matches!(options.label, Label::Name(_)).then_some(true));
+    for (count, &line) in lines.iter().enumerate() {
+        job.checkpoint()?;
+        line.parse(Ok)?;
+        let (cells, later) = (names_in(line, separator), &lines[count + 1..]);
+        let later = &later[..later.len().min(ROWS_TO_COMPARE)];
         // A word that labels a row of numbers is no title: its own values are damaged.
-        let is_label = || {
-            rest.iter().rev().take(ROWS_TO_COMPARE).any(|&row| label_of(row, separator) == cells[0])
+        let is_class = |cell: &str| {
+            let mut rows =
+                later.iter().chain(lines[count + 1..].iter().rev().take(ROWS_TO_COMPARE));
+            !cell.is_empty()
+                && rows.any(|&row| ends_of(row, separator).iter().any(|end| end == cell))
         };
-        let is_comment = line.bytes.starts_with(b"# ");
-        let is_header = match header {
-            _ if is_comment || (is_words(&cells) && (cells[0].is_empty() || !is_label())) => true,
-            Some(is_header) => is_header,
-            // "Target" may also be a class, as it is in brain-computer interfaces.
-            None if is_label_heading(&cells[0]) => match (is_axis(&cells[1..]), is_label()) {
-                (true, false) => true,
-                (false, true) => false,
-                _ => return Err(Fault::MaybeHeader.at(line.number)),
-            },
-            None if could_be_header(&cells, rest, separator) => {
-                return Err(Fault::MaybeHeader.at(line.number));
+        let is_heading = match header {
+            _ if line.bytes.starts_with(b"# ") || (is_words(&cells) && !is_class(&cells[0])) => {
+                true
             }
-            None => false,
+            Some(is_header) => is_header,
+            None => is_header_of_numbers(&cells, later, separator, is_class)
+                .ok_or_else(|| Fault::MaybeHeader.at(line.number))?,
         };
-        if !is_header {
-            break;
+        if !is_heading {
+            return Ok(count);
         }
-        if let Some(column) = cells.iter().skip(1).position(|cell| is_label_heading(cell))
-            && separator != b' '
-        {
-            let name = cells[column + 1].to_string();
-            return Err(Fault::LabelNotFirst { name, column: column + 2 }.at(line.number));
-        }
-        if header == Some(true) && cells.iter().filter(|cell| !cell.is_empty()).count() > 1 {
+        let is_wide =
+            || later.first().is_some_and(|&next| cells.len() >= cells_in(next, separator).len());
+        if header == Some(true) && cells.len() > 1 && is_wide() {
             header = Some(false);
         }
-        lines = rest;
     }
-    Ok(lines)
-}
-
-fn is_label_heading(cell: &str) -> bool {
-    let name = cell.trim_start_matches(['#', ' ']);
-    LABEL_HEADINGS.iter().any(|heading| heading.eq_ignore_ascii_case(name))
-}
-
-/// Whether cells could name columns: some are words, or they rise evenly or for a long way.
-fn is_axis(cells: &[Cow<'_, str>]) -> bool {
-    let filled = cells.iter().filter(|cell| !cell.is_empty());
-    if !filled.clone().all(|cell| is_value(cell)) {
-        return true;
-    }
-    let numbers: Vec<f64> =
-        filled.map(|cell| cell.replace(',', ".").parse().unwrap_or(f64::NAN)).collect();
-    let steps: Vec<f64> = numbers.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let is_long = numbers.len() >= SUSPICIOUS_COUNT;
-    steps.iter().all(|&step| step > 0.0 && (is_long || (step / steps[0] - 1.0).abs() < 0.05))
+    Ok(lines.len())
 }
 
 /// Whether a line is a title or names, and not a case that is damaged or has another separator.
 fn is_words(cells: &[Cow<'_, str>]) -> bool {
-    let pieces = cells[0].split(SEPARATORS.map(char::from)).filter(|piece| !piece.is_empty());
+    let [first, rest @ ..] = cells else { return false };
+    let is_value = |cell: &str| !cell.is_empty() && loose_number(cell).is_some();
+    let pieces = first.split(SEPARATORS.map(char::from)).filter(|piece| !piece.is_empty());
     let is_other_row = pieces.clone().count() > 2 && pieces.skip(1).all(is_value);
-    let starts_with_digit =
-        |cell: &str| cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit());
-    // What a spreadsheet leaves in place of a number, as in "#DIV/0!".
-    let is_stand_in =
-        |cell: &str| cell == "-" || (cell.starts_with('#') && cell.ends_with(['!', '?']));
-    let has_values = cells[1..]
-        .iter()
-        .any(|cell| is_value(cell) || starts_with_digit(cell) || is_stand_in(cell));
-    !(is_other_row || has_values || is_value(&cells[0]))
+    // A spreadsheet leaves "-" or "#DIV/0!" in place of a number.
+    let is_meant_as_value = |cell: &Cow<'_, str>| {
+        is_value(cell)
+            || cell.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit())
+            || cell == "-"
+            || (cell.starts_with('#') && cell.ends_with(['!', '?']))
+    };
+    !(is_other_row || is_value(first) || rest.iter().any(is_meant_as_value))
 }
 
-/// Column numbers, or the times of the columns under a word when the labels are numbers.
-fn could_be_header(cells: &[Cow<'_, str>], later: &[Line<'_>], separator: u8) -> bool {
-    let counts_up = |cells: &[Cow<'_, str>]| {
-        cells.iter().enumerate().all(|(count, cell)| cell.parse() == Ok(count))
+/// Whether a line with numbers names the columns, as in "class,0,1,2", or `None` if it may.
+fn is_header_of_numbers(
+    cells: &[Cow<'_, str>],
+    later: &[Line<'_>],
+    separator: u8,
+    is_class: impl Fn(&str) -> bool,
+) -> Option<bool> {
+    let ([first, .., last], [next, ..]) = (cells, later) else { return Some(false) };
+    let is_word = |cell: &str| loose_number(cell).is_none();
+    let run = Run::of(cells);
+    let is_axis = run > Run::None || cells[1..cells.len() - 1].iter().any(|cell| is_word(cell));
+    // "Target" may also be a class, as it is in brain-computer interfaces.
+    if let Some(name) = cells.iter().find(|cell| is_label_name(cell)) {
+        let is_axis = is_axis || cells.len() == 2 || is_word(first) && is_word(last);
+        return (is_axis != is_class(name)).then_some(is_axis);
+    }
+    let words = [first, last].map(|cell| is_word(cell));
+    if (words[0] && is_class(first)) || (words[1] && is_class(last)) {
+        return Some(false);
+    }
+    let is_above_numbers = |end: usize| {
+        words[end]
+            && later.len() > 2
+            && later.iter().all(|&row| !is_word(&ends_of(row, separator)[end]))
     };
-    if cells.len() < SUSPICIOUS_COUNT || later.is_empty() {
-        return false;
+    let is_named = first.is_empty() || is_above_numbers(0) || is_above_numbers(1);
+    if run == Run::None {
+        return (!is_above_numbers(0) || cells.len() <= LONG_RUN).then_some(false);
     }
-    if is_value(&cells[0]) {
-        return counts_up(cells);
+    // In a few small numbers, such as 1, 2, 3, a run means nothing.
+    let is_large = loose_number(&cells[1]).is_some_and(|number| number >= 100.0);
+    let is_toy = cells.len() < 4 || (cells.len() + later.len() <= LONG_RUN + 1 && !is_large);
+    let has_run = |&row: &Line<'_>| Run::of(&cells_in(row, separator)) >= run;
+    match is_toy
+        || has_run(next)
+        || later.iter().filter(|row| has_run(row)).count() > later.len() / 4
+    {
+        true => Some(false),
+        false => is_named.then_some(true),
     }
-    counts_up(&cells[1..])
-        || (later.len() > 2 && later.iter().all(|&row| is_value(&label_of(row, separator))))
+}
+
+/// Whether the numbers in a row all rise or all fall, as column numbers, years and wavelengths do.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Run {
+    None,
+    Long,
+    Even,
+}
+
+impl Run {
+    fn of(cells: &[Cow<'_, str>]) -> Self {
+        // The first cell is a label or its heading.
+        let numbers = || cells.iter().skip(1).filter_map(|cell| loose_number(cell));
+        let steps = || numbers().zip(numbers().skip(1)).map(|(a, b)| b - a);
+        let first = steps().next().unwrap_or(f64::NAN);
+        if first.abs() > 0.0 && steps().all(|step| (step / first - 1.0).abs() < 0.05) {
+            Self::Even
+        } else if cells.len() > 2 * LONG_RUN
+            && steps().all(|step| step / first > 0.0)
+            && first.abs() > 0.0
+        {
+            Self::Long
+        } else {
+            Self::None
+        }
+    }
 }
 
 /// Refuses a `name,number` line above longer rows, and a row of totals below them.
 fn refuse_notes(rows: &[Line<'_>], separator: u8) -> Result<(), Error> {
     let &[first, .., last] = rows else { return Ok(()) };
-    let n_filled = |row: Line<'_>| {
-        let cells = row.parse(|text| fields(text, separator, Quoting::Csv)).unwrap_or_default();
-        cells.iter().filter(|cell| !cell.is_empty()).count()
-    };
-    let is_note = !is_value(&label_of(first, separator)) && n_filled(first) == 2;
-    let is_total = label_of(last, separator).eq_ignore_ascii_case("total");
-    for (row, is_suspect) in [(first, is_note && n_filled(last) > 2), (last, is_total)] {
-        let label = label_of(row, separator);
-        let namesakes = rows.iter().filter(|&&other| label_of(other, separator) == label);
-        if is_suspect && !label.is_empty() && namesakes.count() == 1 {
+    let label_of = |row| ends_of(row, separator).into_iter().next().unwrap_or_default();
+    let is_note = loose_number(&label_of(first)).is_none()
+        && cells_in(first, separator).len() == 2
+        && cells_in(last, separator).len() > 2;
+    for (row, is_suspect) in
+        [(first, is_note), (last, label_of(last).eq_ignore_ascii_case("total"))]
+    {
+        let label = label_of(row);
+        if is_suspect && rows.iter().filter(|&&other| label_of(other) == label).count() == 1 {
             return Err(Fault::NotACase { label: excerpt(&label) }.at(row.number));
         }
     }
     Ok(())
-}
-
-/// Empty if the row is damaged, which is reported when it is read.
-fn label_of(row: Line<'_>, separator: u8) -> Cow<'_, str> {
-    row.parse(|text| first_field(text, separator, Quoting::Csv)).unwrap_or_default().0
 }

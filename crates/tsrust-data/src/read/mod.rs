@@ -5,6 +5,8 @@
 mod arff;
 mod cases;
 mod delimited;
+mod find_label;
+mod layout;
 mod numbers;
 mod table;
 mod text;
@@ -13,7 +15,7 @@ mod ts;
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use tsrust_core::memory::Bytes;
+use tsrust_core::memory::{self, Bytes};
 use tsrust_core::{CollectionBuf, Job};
 
 use crate::Error;
@@ -36,7 +38,8 @@ pub enum Targets {
     None,
     /// Class labels.
     Classes {
-        /// The distinct labels as they are spelled, in order of appearance.
+        /// The distinct labels as they are spelled, in order of appearance. An empty one stands
+        /// for a class that is not known.
         names: Vec<String>,
         /// Each case's position in `names`.
         codes: Vec<usize>,
@@ -45,9 +48,25 @@ pub enum Targets {
     Numbers(Vec<f64>),
 }
 
+/// Which column of delimited text or ARFF holds the label.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Label<'a> {
+    /// The one that its name or its content points to.
+    #[default]
+    Auto,
+    /// There is none.
+    None,
+    /// The one with this name, in any letter case.
+    Name(&'a str),
+    /// The one at this position, from 0; or from the end, if it is negative.
+    Position(isize),
+}
+
 /// Answers for delimited text that can be read in two ways. `None` leaves it to the content.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct ReadOptions {
+pub struct ReadOptions<'a> {
+    /// Where the label is.
+    pub label: Label<'a>,
     /// The decimal mark.
     pub decimal: Option<Decimal>,
     /// Whether the first row of numbers names the columns.
@@ -58,17 +77,30 @@ pub struct ReadOptions {
 ///
 /// # Errors
 /// [`Error::AtLine`] for the first line that is damaged or ambiguous, or [`Error::NoCases`].
-pub fn read(file: &[u8], options: ReadOptions, job: &Job<'_>) -> Result<Dataset, Error> {
+pub fn read(file: &[u8], options: ReadOptions<'_>, job: &Job<'_>) -> Result<Dataset, Error> {
     let lines = text::lines(file);
     let has_any =
         |tags: &[&str]| lines.clone().any(|line| tags.iter().any(|tag| line.has_tag(tag)));
     if has_any(&["@attribute"]) {
-        arff::read(lines, job)
+        arff::read(lines, options.label, job)
     } else if has_any(&["@data", "@problemName", "@relation"]) {
-        ts::read(lines, job)
+        let dataset = ts::read(lines, job)?;
+        match options.label {
+            Label::Auto => Ok(dataset),
+            Label::None => Ok(Dataset { targets: Targets::None, ..dataset }),
+            Label::Name(_) | Label::Position(_) => Err(Error::NoColumns),
+        }
     } else {
         delimited::read(text::rows(file), options, job)
     }
+}
+
+/// As `Vec::push`, with an error if memory runs out.
+#[inline]
+fn push<T>(items: &mut Vec<T>, item: T) -> Result<(), tsrust_core::Error> {
+    memory::reserve(items, 1)?;
+    items.push(item);
+    Ok(())
 }
 
 /// As `memory::reserve`, for one more entry of a map.

@@ -1,5 +1,8 @@
 //! Numbers as people write them. Every value is rounded correctly, so files round-trip exactly.
 
+use tsrust_core::memory;
+
+use super::text::Quoting;
 use crate::Fault;
 use crate::error::excerpt;
 
@@ -29,7 +32,9 @@ impl Decimal {
         let mut doubt = None;
         for (place, cell) in cells {
             let cell = bare(cell);
-            let Some(at) = cell.rfind(['.', ',']) else { continue };
+            let Some(at) = cell.rfind(['.', ',']).filter(|_| loose_number(cell).is_some()) else {
+                continue;
+            };
             let mark = if cell[at..].starts_with('.') { Self::Point } else { Self::Comma };
             if !could_group_thousands(&cell[..at], &cell[at + 1..]) {
                 return Ok(mark);
@@ -52,7 +57,8 @@ fn could_group_thousands(before: &str, after: &str) -> bool {
 /// A field without the spaces and quotes around it.
 fn bare(field: &str) -> &str {
     let field = field.trim();
-    field.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).map_or(field, str::trim)
+    let inside = |quote| field.strip_prefix(quote)?.strip_suffix(quote);
+    inside('"').or_else(|| inside('\'')).map_or(field, str::trim)
 }
 
 /// How a file writes a run of values.
@@ -60,16 +66,19 @@ fn bare(field: &str) -> &str {
 pub struct Notation {
     pub separator: u8,
     pub decimal: Decimal,
-    pub empty_is_missing: bool,
+    /// An empty field is a missing value only in CSV.
+    pub quoting: Quoting,
 }
 
 impl Notation {
     /// That of `.ts` and ARFF.
     pub const STRICT: Self =
-        Self { separator: b',', decimal: Decimal::Point, empty_is_missing: false };
+        Self { separator: b',', decimal: Decimal::Point, quoting: Quoting::Arff };
 
     /// Appends the values in `text` to `values`.
     pub fn extend(self, values: &mut Vec<f64>, text: &str) -> Result<(), Fault> {
+        // A text holds no more values than bytes.
+        memory::reserve(values, text.len() + 1)?;
         let mut start = 0;
         while start <= text.len() {
             start += text.as_bytes()[start..].iter().take_while(|&&byte| byte == b' ').count();
@@ -125,7 +134,7 @@ impl Notation {
 
     fn unusual_number(self, field: &str) -> Result<f64, Fault> {
         let field = bare(field);
-        if (field.is_empty() && self.empty_is_missing)
+        if (field.is_empty() && self.quoting == Quoting::Csv)
             || MISSING.iter().any(|word| word.eq_ignore_ascii_case(field))
         {
             return Ok(f64::NAN);
@@ -151,8 +160,13 @@ impl Notation {
     }
 }
 
-/// Whether a field is a number with either mark, or a spelling of a missing one.
-pub fn is_value(field: &str) -> bool {
-    let outcome = Notation::STRICT.number(field);
-    !matches!(outcome, Err(Fault::NotANumber { .. }))
+/// The value of a field with either decimal mark: NaN if it is missing, and `None` for a word.
+pub fn loose_number(field: &str) -> Option<f64> {
+    let with =
+        |decimal| Notation { decimal, quoting: Quoting::Csv, ..Notation::STRICT }.number(field);
+    match with(Decimal::Point) {
+        Err(Fault::NotANumber { .. }) => None,
+        // What is damaged, but a number, counts as a fraction.
+        value => Some(value.or_else(|_| with(Decimal::Comma)).unwrap_or(0.5)),
+    }
 }

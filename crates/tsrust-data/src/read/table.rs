@@ -129,7 +129,7 @@ impl TextColumn {
         let inferred = || Decimal::infer(self.cells().enumerate(), separator);
         let in_cell = |(row, fault)| Error::InCell { row, fault };
         let decimal = decimal.map_or_else(inferred, Ok).map_err(in_cell)?;
-        let notation = Notation { decimal, empty_is_missing: true, ..Notation::STRICT };
+        let notation = Notation { decimal, separator, quoting: Quoting::Csv };
         let mut numbers = memory::with_capacity(&[self.len])?;
         for (row, cell) in self.cells().enumerate() {
             numbers.push(notation.number(cell).map_err(|fault| in_cell((row, fault)))?);
@@ -160,8 +160,7 @@ impl TextColumn {
                 super::reserve_entry(&mut known)?;
                 code = *known.entry(cell).or_insert(words.len());
                 if code == words.len() {
-                    memory::reserve(&mut words, 1)?;
-                    words.push(cell);
+                    super::push(&mut words, cell)?;
                 }
             }
             codes.push(code.cast_signed());

@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use tsrust_core::memory;
-
-use super::Decimal;
+use super::{Decimal, push};
 use crate::{Error, Fault};
 
 /// In order of precedence: a file of semicolons may hold commas, and any file may hold spaces.
@@ -168,8 +166,19 @@ pub fn first_field(
     }
 }
 
+/// The text from the start of the last field.
+pub fn last_field(text: &str, separator: u8, quoting: Quoting) -> Result<&str, Fault> {
+    let first_quote = memchr::memchr2(b'"', b'\'', text.as_bytes()).unwrap_or(text.len());
+    let start = memchr::memrchr(separator, &text.as_bytes()[..first_quote]).map_or(0, |at| at + 1);
+    let mut last = &text[start..];
+    while let (_, Some(rest)) = first_field(last, separator, quoting)? {
+        last = rest;
+    }
+    Ok(last)
+}
+
 /// The text up to the closing quote, and the text after it.
-fn unquote(mut text: &str, quote: u8, quoting: Quoting) -> Option<(Cow<'_, str>, &str)> {
+pub fn unquote(mut text: &str, quote: u8, quoting: Quoting) -> Option<(Cow<'_, str>, &str)> {
     let escape = if quoting == Quoting::Arff { b'\\' } else { quote };
     let mut field = Cow::from("");
     loop {
@@ -195,8 +204,7 @@ pub fn fields(text: &str, separator: u8, quoting: Quoting) -> Result<Vec<Cow<'_,
     while let Some(text) = rest {
         let field;
         (field, rest) = first_field(text, separator, quoting)?;
-        memory::reserve(&mut fields, 1)?;
-        fields.push(field);
+        push(&mut fields, field)?;
     }
     Ok(fields)
 }

@@ -183,7 +183,8 @@ class Tables:
         """Return each row's group, and the sorted keys. With no names, each part is a group."""
         if not names:
             return np.repeat(np.arange(len(self.parts)), np.diff(self.offsets)), self.ids
-        groups, columns = np.empty(0, np.intp), []
+        groups = np.empty(0, np.intp)
+        columns: list[Labels] = []
         for name in names:
             codes, words = self.words(name)
             if codes.min() < 0:

@@ -129,4 +129,4 @@ def _labels(rows: Rows) -> tuple[Indices, Labels]:
             names[is_nan] = None
     if codes.min() >= 0:
         return codes, names
-    return codes, np.append(names, np.nan if names.dtype.kind == "f" else None)
+    return codes, np.append(names, np.array([np.nan if names.dtype.kind == "f" else None]))

@@ -47,7 +47,7 @@ class Rows:
         if since.dtype.kind == "i":
             # A difference that wrapped around is right when it is read as unsigned.
             since = since.view(f"u{since.itemsize}")
-        return since / np.timedelta64(1, "s") if self.has_unit else since.astype(np.float64)
+        return np.asarray(since / np.timedelta64(1, "s") if self.has_unit else since, np.float64)
 
     @property
     def has_unit(self) -> bool:

@@ -182,7 +182,7 @@ def _check_one_logger(rows: Rows, places: Indices, ties: Indices, counts: Indice
             columns[name] = part.words(name)[0][positions]
     for name, column in columns.items():
         takes_turns = (abs(column[ties] - column[ties + 1]) > 0).mean() > 0.9
-        if takes_turns and len(np.unique(column)) <= min(counts.max(), 8):
+        if takes_turns and len(np.unique(column)) <= min(int(counts.max()), 8):
             fault += f", which column {name!r} tells apart. Pass it as kind, or as part of id"
             raise rows.error(places[ties[0] + 1], fault)
 
