@@ -57,6 +57,25 @@ def test_every_split_is_the_best_and_every_leaf_is_final(impurity, n_classes, pr
             np.testing.assert_allclose(tree.outputs(X[cases[:1]])[0], expected)
 
 
+@pytest.mark.parametrize(("n_classes", "decimals"), [(2, 9), (5, 1), (16, 1)])
+def test_large_nodes_skip_no_better_split(instruction_set, n_classes, decimals):
+    rng = np.random.default_rng(n_classes)
+    y, weights = rng.integers(0, n_classes, 300), np.ones(300)
+    X = (rng.normal(size=(300, 11)) + 0.1 * y[:, None]).round(decimals)
+    for cases, _, split in twin.walk(grow(X, y, n_classes=n_classes), X):
+        if split and len(cases) > 40:
+            best = max(twin.best_entropy_gain(values, y[cases]) for values in X[cases].T)
+            actual = twin.gain(twin.entropy, X[cases, split[0]], split[1], y[cases], weights[cases])
+            assert [split[2], actual] == pytest.approx([best] * 2, abs=1e-8)
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1, 1.7e308])
+def test_values_of_any_sign_and_size_keep_their_order(instruction_set, scale):
+    column = np.array([1, -1, 0, 0.5, -0.0, -0.5])[:, None] * scale
+    y = [4, 0, 2, 3, 2, 1]
+    assert grow(column, y, n_classes=5).outputs(column).argmax(axis=1).tolist() == y
+
+
 @given(problems(), st.sampled_from([1, 2, 5, 20]), st.sampled_from([None, 0, 2]), st.booleans())
 def test_every_grid_split_is_the_best(problem, n_thresholds, max_depth, with_gaps):
     X, y, weights = problem

@@ -1,6 +1,7 @@
 """Slow, obvious twins of the forests' views, attributes and split search."""
 
 import numpy as np
+import scipy.stats
 
 import tsrust
 
@@ -79,6 +80,17 @@ def midpoints(values):
     distinct = np.unique(values)
     wide = np.diff(distinct) > 1e-11 * np.abs(values).max()
     return ((distinct[:-1] + distinct[1:]) / 2)[wide]
+
+
+def best_entropy_gain(values, y):
+    """The most that any cut of one column gains, without weights."""
+    is_low = values <= midpoints(values)[:, None]
+    low = is_low @ np.eye(y.max() + 1)[y]
+    remaining = sum(
+        side.sum(axis=1) * scipy.stats.entropy(side, base=2, axis=1)
+        for side in [low, np.bincount(y) - low]
+    )
+    return entropy(y, np.ones(len(y))) - remaining.min() / len(y)
 
 
 def grid(column, n_thresholds):

@@ -12,8 +12,12 @@ use std::ops::Range;
 
 use tsrust_core::{Job, Pace, Rng, memory};
 
-use super::ranks::{Entry, push_sorted};
+use super::ranks::{Entry, LANES, Sorter};
 use crate::Error;
+
+/// The bits of a case's branch. NaN has both.
+const HIGH: u8 = 1;
+const MISSING: u8 = 2;
 
 /// Features, column after column.
 #[derive(Clone, Copy)]
@@ -65,7 +69,7 @@ pub(super) struct SortedColumns {
     pub columns: Vec<usize>,
     pub cases: Vec<u32>,
     entries: Vec<Entry>,
-    keys: Vec<u64>,
+    sorter: Sorter,
     branches: Vec<u8>,
     spill: Vec<Entry>,
     /// The node whose cases were divided last, if its columns were not.
@@ -80,26 +84,29 @@ impl SortedColumns {
         self.cases.copy_from_slice(cases);
         memory::resize(&mut self.branches, matrix.n_cases, 0)?;
         memory::resize(&mut self.spill, cases.len(), Entry::default())?;
-        memory::resize(&mut self.keys, cases.len(), 0)?;
         self.columns.clear();
         memory::reserve(&mut self.columns, matrix.n_columns())?;
-        self.entries.clear();
-        memory::reserve(&mut self.entries, (matrix.n_columns() + 1) * cases.len())?;
-        self.undivided = None;
-        for column in 0..matrix.n_columns() {
-            let values = matrix.column(column);
-            if values.iter().all(|&value| value == values[0]) {
-                continue;
-            }
-            let start = self.entries.len();
-            push_sorted(values, cases, &mut self.keys, &mut self.entries);
-            match varies(&self.entries[start..]) {
-                true => self.columns.push(column),
-                false => self.entries.truncate(start),
-            }
-            self.pace.worked(cases.len(), job)?;
+        let most_entries = (matrix.n_columns() + 1) * cases.len();
+        if self.entries.capacity() < most_entries {
+            self.entries = memory::with_capacity(&[most_entries])?;
         }
-        self.entries.resize(self.entries.len() + cases.len(), Entry::default());
+        self.undivided = None;
+        let is_constant = |values: &[f64]| values.iter().all(|&value| value == values[0]);
+        let mut unsorted = (0..matrix.n_columns()).filter(|&at| !is_constant(matrix.column(at)));
+        while let Some(first) = unsorted.next() {
+            let (mut group, mut n_lanes) = ([first; LANES], 1);
+            for column in unsorted.by_ref().take(LANES - 1) {
+                (group[n_lanes], n_lanes) = (column, n_lanes + 1);
+            }
+            let sorted = self.sorter.sort(group.map(|column| matrix.column(column)), cases)?;
+            let lanes = (0..n_lanes).filter(|&lane| sorted.varies(lane));
+            let start = self.columns.len() * cases.len();
+            self.columns.extend(lanes.clone().map(|lane| group[lane]));
+            let end = (self.columns.len() + 1) * cases.len();
+            self.entries.resize(end.max(self.entries.len()), Entry::default());
+            sorted.copy(lanes, &mut self.entries[start..]);
+            self.pace.worked(LANES * cases.len(), job)?;
+        }
         Ok(())
     }
 
@@ -119,7 +126,8 @@ impl SortedColumns {
         let Range { start, end } = node.range;
         for at in 0..end - start {
             let case = self.entries_of(cut.slot, &node)[at].case;
-            self.branches[case as usize] = u8::from(at >= cut.n_low) + u8::from(at >= cut.n_known);
+            self.branches[case as usize] =
+                HIGH * u8::from(at >= cut.n_low) + MISSING * u8::from(at >= cut.n_known);
             self.cases[start + at] = case;
         }
         let (low_end, known_end, depth) = (start + cut.n_low, start + cut.n_known, node.depth + 1);
@@ -134,16 +142,16 @@ impl SortedColumns {
         let Some((parent, cut)) = self.undivided.take().filter(is_parent) else { return Ok(()) };
         let (n_slots, n_cases, moves_up) =
             (self.columns.len(), self.cases.len(), parent.depth % 2 == 0);
-        let branch = |entry: Entry| self.branches[entry.case as usize];
+        let is_known = |entry: Entry| self.branches[entry.case as usize] & MISSING == 0;
         for step in 0..n_slots {
             let slot = if moves_up { n_slots - 1 - step } else { step };
             let (lower, upper) = self.entries[slot * n_cases..].split_at_mut(n_cases);
             let (from, to) = if moves_up { (lower, upper) } else { (upper, lower) };
             let (from, to) = (&from[parent.range.clone()], &mut to[parent.range.clone()]);
             if varies(from) {
-                copy_partitioned(from, to, cut.n_low, |entry| branch(entry) == 0);
+                copy_partitioned(from, to, cut.n_low, &self.branches);
                 if cut.n_known < to.len() {
-                    partition(&mut to[cut.n_low..], &mut self.spill, |entry| branch(entry) == 1);
+                    partition(&mut to[cut.n_low..], &mut self.spill, is_known);
                 }
             } else {
                 to.fill(from[0]);
@@ -159,20 +167,14 @@ impl SortedColumns {
     }
 }
 
-/// Copies the `n_first` entries that go first, and then the others, keeping both in order.
+/// Copies the `n_low` entries whose branch is low, and then the others, keeping both in order.
 #[inline]
-fn copy_partitioned(
-    from: &[Entry],
-    to: &mut [Entry],
-    n_first: usize,
-    goes_first: impl Fn(Entry) -> bool,
-) {
-    let (mut first, mut second) = (0, n_first);
+fn copy_partitioned(from: &[Entry], to: &mut [Entry], n_low: usize, branches: &[u8]) {
+    let (mut low, mut high) = (0, n_low);
     for &entry in from {
-        let is_first = goes_first(entry);
-        to[select_unpredictable(is_first, first, second)] = entry;
-        first += usize::from(is_first);
-        second += usize::from(!is_first);
+        let is_high = usize::from(branches[entry.case as usize] & HIGH);
+        to[select_unpredictable(is_high == 0, low, high)] = entry;
+        (low, high) = (low + 1 - is_high, high + is_high);
     }
 }
 

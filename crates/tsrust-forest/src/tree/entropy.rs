@@ -3,12 +3,30 @@
 //! With f(x) = x log x, a group of weight w and class weights c has impurity f(w) - Σ f(c).
 //! Moving one case across a cut changes only its own class's terms, so a scan costs the same
 //! for any number of classes.
+//!
+//! Most of a column holds no good cut, and a large node with few classes skips such stretches. A
+//! cut's gain is a concave function of the left side's size, plus a convex one of each class's count
+//! there. Put a tangent in place of the first, and the whole is greatest where each count is at one
+//! end of its range. So counting the classes of a stretch bounds the gain of every cut in it.
 
+use std::ops::Range;
+
+use tsrust_core::reduce::higher;
 use tsrust_core::{Error, memory};
 
 use super::criterion::{Criterion, Summary};
 use super::nodes::Output;
 use super::ranks::Entry;
+
+/// The classes of a stretch are counted in the bytes of one integer.
+const MOST_COUNTED_CLASSES: usize = size_of::<u128>();
+
+/// How many entries of a node to bound together, if that pays. A bound costs something for each
+/// class, and loosens with the length. Timings of `fit` were flat around this one.
+fn stretch_length(n_cases: usize, n_classes: usize) -> Option<usize> {
+    let length = (n_cases.isqrt() + 2 * n_classes + 4).next_multiple_of(4).min(u8::MAX.into());
+    (n_classes <= MOST_COUNTED_CLASSES && n_cases >= 3 * length).then_some(length)
+}
 
 fn x_log_x(x: f64) -> f64 {
     if x > 0.0 { x * x.log2() } else { 0.0 }
@@ -73,13 +91,24 @@ pub(super) struct Entropy<'a> {
     classes: ClassTotals<'a>,
     /// f(0), f(1), ...
     table: &'a [f64],
-    /// The part of each cut's gain that depends only on the sizes of its sides.
+    /// For each size of the left side, the part of the gain that depends only on that.
     size_gains: Vec<f64>,
-    /// Class after class, what moving its first, second, ... case to the left adds to the gain.
+    /// Class after class, the part of the gain from 0, 1, ... of its cases being on the left.
+    class_gains: Vec<f64>,
+    /// The differences between those.
     class_steps: Vec<f64>,
-    /// Each class's place in `class_steps`.
-    next_step: Vec<u32>,
-    first_steps: Vec<(u32, u32)>,
+    /// Each class's position among those of the node.
+    position_of_class: Vec<u32>,
+    /// The same for each case of the node.
+    position_of_case: Vec<u32>,
+    /// For each case of the node, a 1 in the byte of its class.
+    one_of_case: Vec<u128>,
+    /// Where each of the node's classes starts in `class_gains`.
+    firsts: Vec<u32>,
+    /// How far a scan has come in each.
+    places: Vec<u32>,
+    /// The length of the stretches that are bounded together, if any are.
+    stretch: Option<usize>,
 }
 
 impl<'a> Entropy<'a> {
@@ -89,10 +118,63 @@ impl<'a> Entropy<'a> {
             classes: ClassTotals::new(labels, n_classes)?,
             table,
             size_gains: memory::with_capacity(&[table.len()])?,
-            class_steps: memory::with_capacity(&[table.len()])?,
-            next_step: memory::zeros(&[n_classes])?,
-            first_steps: memory::with_capacity(&[n_classes])?,
+            class_gains: memory::with_capacity(&[table.len() + n_classes])?,
+            class_steps: memory::with_capacity(&[table.len() + n_classes])?,
+            position_of_class: memory::zeros(&[n_classes])?,
+            position_of_case: memory::zeros(&[labels.len()])?,
+            one_of_case: memory::zeros(&[labels.len()])?,
+            firsts: memory::with_capacity(&[n_classes])?,
+            places: memory::with_capacity(&[n_classes])?,
+            stretch: None,
         })
+    }
+
+    /// Tries the cut after each of the entries `range`, moving them to the left one by one.
+    /// `class_gain` is that before the first. Returns the new floor.
+    #[inline]
+    fn try_cuts(
+        &mut self,
+        column: &[Entry],
+        range: Range<usize>,
+        mut class_gain: f64,
+        mut floor: f64,
+        found: &mut impl FnMut(usize, f64) -> f64,
+    ) -> f64 {
+        let (positions, steps) = (&self.position_of_case[..], &self.class_steps[..]);
+        let (places, size_gains) = (&mut self.places[..], &self.size_gains[range.start + 1..]);
+        for ((at, entry), size_gain) in range.clone().zip(&column[range]).zip(size_gains) {
+            let place = &mut places[positions[entry.case as usize] as usize];
+            class_gain += steps[*place as usize];
+            *place += 1;
+            let gain = class_gain + size_gain;
+            if gain > floor && entry.rank != column[at + 1].rank {
+                floor = found(at + 1, gain);
+            }
+        }
+        floor
+    }
+
+    /// How many of `entries` each of the node's classes has.
+    #[inline]
+    fn count(&self, entries: &[Entry]) -> [u8; MOST_COUNTED_CLASSES] {
+        let one = |entry: &Entry| self.one_of_case[entry.case as usize];
+        let (groups, rest) = entries.as_chunks::<4>();
+        let sums = groups.iter().map(|[a, b, c, d]| one(a) + one(b) + one(c) + one(d));
+        (sums.sum::<u128>() + rest.iter().map(one).sum::<u128>()).to_le_bytes()
+    }
+
+    /// No cut in the stretch `range`, which has these class `counts`, gains more than this.
+    #[inline]
+    fn bound(&self, range: Range<usize>, counts: &[u8]) -> f64 {
+        let middle = range.start + range.len() / 2;
+        let slope = self.size_gains[middle + 1] - self.size_gains[middle];
+        let mut bound = self.size_gains[middle] - slope * (range.len() / 2) as f64;
+        for (&place, &count) in self.places.iter().zip(counts) {
+            let gains = &self.class_gains[place as usize..];
+            let moved = gains[usize::from(count)] + slope * f64::from(count);
+            bound += higher(gains[0], moved);
+        }
+        bound
     }
 }
 
@@ -105,31 +187,45 @@ impl Criterion for Entropy<'_> {
         }
         summary.greatest_gain = summary.greatest_gain.min(f[n] - f[n / 2] - f[n - n / 2]);
         self.size_gains.clear();
-        self.size_gains.extend((1..n).map(|n_left| f[n] - f[n_left] - f[n - n_left]));
-        self.class_steps.clear();
-        self.first_steps.clear();
-        for &class in &self.classes.present {
+        self.size_gains.extend((0..=n).map(|n_left| f[n] - f[n_left] - f[n - n_left]));
+        self.class_gains.clear();
+        self.firsts.clear();
+        for (position, &class) in (0..).zip(&self.classes.present) {
             let total = self.classes.totals[class as usize] as usize;
-            let step = |k: usize| (f[k + 1] - f[k]) - (f[total - k] - f[total - k - 1]);
-            self.first_steps.push((class, self.class_steps.len() as u32));
-            self.class_steps.extend((0..total).map(step));
+            self.position_of_class[class as usize] = position;
+            self.firsts.push(self.class_gains.len() as u32);
+            self.class_gains.extend((0..=total).map(|k| f[k] + f[total - k] - f[total]));
         }
+        self.class_steps.clear();
+        self.class_steps.extend(self.class_gains.array_windows().map(|[from, to]| to - from));
+        for &case in cases {
+            let position = self.position_of_class[self.classes.labels[case as usize] as usize];
+            self.position_of_case[case as usize] = position;
+            self.one_of_case[case as usize] = 1_u128.unbounded_shl(position.saturating_mul(8));
+        }
+        self.stretch = stretch_length(n, self.firsts.len());
         summary
     }
 
     #[inline]
     fn scan(&mut self, column: &[Entry], mut floor: f64, mut found: impl FnMut(usize, f64) -> f64) {
-        let (labels, steps) = (self.classes.labels, &self.class_steps[..]);
-        let next_step = &mut self.next_step[..];
-        self.first_steps.iter().for_each(|&(class, first)| next_step[class as usize] = first);
-        let mut class_gain = 0.0;
-        for (at, (entry, size_gain)) in column.iter().zip(&self.size_gains).enumerate() {
-            let next = &mut next_step[labels[entry.case as usize] as usize];
-            class_gain += steps[*next as usize];
-            *next += 1;
-            let gain = class_gain + size_gain;
-            if gain > floor && entry.rank != column[at + 1].rank {
-                floor = found(at + 1, gain);
+        self.places.clone_from(&self.firsts);
+        let n_cuts = column.len() - 1;
+        let Some(stretch) = self.stretch else {
+            self.try_cuts(column, 0..n_cuts, 0.0, floor, &mut found);
+            return;
+        };
+        let mut start = 0;
+        while start < n_cuts {
+            let range = start..n_cuts.min(start + stretch);
+            start = range.end;
+            let counts = self.count(&column[range.clone()]);
+            let has_cut = column[range.start].rank != column[range.end].rank;
+            if has_cut && self.bound(range.clone(), &counts) > floor {
+                let gain = self.places.iter().map(|&place| self.class_gains[place as usize]).sum();
+                floor = self.try_cuts(column, range, gain, floor, &mut found);
+            } else {
+                self.places.iter_mut().zip(counts).for_each(|(place, n)| *place += u32::from(n));
             }
         }
     }
