@@ -1,16 +1,15 @@
-"""Print the forests' test accuracy beside aeon's and the published figures, as Markdown.
+"""Print the forests' accuracy tables of docs/benchmarks.md, and the accuracy on each set.
 
-    python benches/accuracy.py DATA
+    python benches/accuracy.py
 
-DATA holds expected.csv, with the columns dataset, aeon_drcif, published_drcif, published_cif and
-published_tsf, and the sets that archive.py describes. The regressors run
-beside aeon's, on two sets that aeon installs.
+It downloads 22 sets of the UCR and UEA archives, or reads them from the folder DATA, laid out as
+archive.py describes. The regressors run beside aeon's, on two sets that aeon installs.
 """
 
 import argparse
-import csv
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.metrics import root_mean_squared_error
@@ -20,36 +19,52 @@ from archive import load_set
 from tables import print_header, print_row
 
 SEEDS = range(3)
+SETS = """
+    Adiac ArrowHead BasicMotions Beef Car Computers CricketX ECG200 Epilepsy GunPoint
+    ItalyPowerDemand Libras Lightning7 MedicalImages MoteStrain NATOPS OSULeaf SmoothSubspace
+    SwedishLeaf Trace Wine Worms
+"""
 
-# A title, the forest, its trees, its seeds, the column to match, and the shortfall that is noise.
+
+class Comparison(NamedTuple):
+    """A forest, and the mean accuracy on all the sets that it must reach to within `noise`."""
+
+    kind: str
+    n_trees: int
+    seeds: range
+    reference: float
+    source: str
+    noise: float
+
+    @property
+    def title(self):
+        seeds = f", mean of {len(self.seeds)} seeds" * (len(self.seeds) > 1)
+        return f"{self.kind}, {self.n_trees} trees{seeds}"
+
+    def accuracy(self, X, y, X_test, y_test):
+        forest = getattr(tsrust, f"{self.kind}Classifier")
+        models = (forest(n_estimators=self.n_trees, random_state=seed) for seed in self.seeds)
+        return np.mean([model.fit(X, y).score(X_test, y_test) for model in models])
+
+
+# The published figures are those of the two bake offs that docs/benchmarks.md credits.
 COMPARISONS = [
-    ("DrCIF, 200 trees", tsrust.DrCIFClassifier, 200, SEEDS, "aeon_drcif", 0.004),
-    ("DrCIF, 500 trees", tsrust.DrCIFClassifier, 500, [3], "published_drcif", 0.01),
-    ("CIF, 500 trees", tsrust.CIFClassifier, 500, [3], "published_cif", 0.01),
-    ("TSF, 500 trees", tsrust.TSFClassifier, 500, [3], "published_tsf", 0.01),
+    Comparison("DrCIF", 200, SEEDS, 0.8743, "aeon 1.6.0, one seed", 0.004),
+    Comparison("DrCIF", 500, range(3, 4), 0.8795, "published", 0.01),
+    Comparison("CIF", 500, range(3, 4), 0.8587, "published", 0.01),
+    Comparison("TSF", 500, range(3, 4), 0.8114, "published", 0.01),
 ]
 
 
-def accuracy(forest, n_trees, seeds, data):
-    models = (forest(n_estimators=n_trees, random_state=seed) for seed in seeds)
-    return np.mean([model.fit(*data[:2]).score(*data[2:]) for model in models])
-
-
-def compare_classifiers(folder, names):
-    """Print the table, and return whether every mean keeps up with its reference."""
-    with open(folder / "expected.csv", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["aeon_drcif"]]
-    print_header("Data set", *(t for title, *_, column, _ in COMPARISONS for t in (title, column)))
+def mean_accuracies(names, folder):
+    """Print a row for each set, and return each comparison's mean."""
+    print_header("Data set", *(one.title for one in COMPARISONS))
     table = []
-    for row in rows:
-        if not names or row["dataset"] in names:
-            data = load_set(row["dataset"], folder)
-            pairs = [(accuracy(*run, data), float(row[key])) for _, *run, key, _ in COMPARISONS]
-            print_row(row["dataset"], *np.ravel(pairs))
-            table.append(pairs)
-    means = np.mean(table, axis=0)
-    print_row("**Mean**", *means.ravel())
-    return all(means[:, 0] >= means[:, 1] - [noise for *_, noise in COMPARISONS])
+    for name in names:
+        data = load_set(name, folder) if folder else tsrust.datasets.fetch_ucr(name)
+        table.append([one.accuracy(*data) for one in COMPARISONS])
+        print_row(name, *table[-1])
+    return np.mean(table, axis=0)
 
 
 def compare_regressors():
@@ -78,14 +93,20 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("data", type=Path, help="the folder with expected.csv and sets/")
-    parser.add_argument("--sets", nargs="+", help="only these sets, and no regressors")
+    parser.add_argument("data", type=Path, nargs="?", metavar="DATA", help="a folder of sets")
+    parser.add_argument("--sets", nargs="+", help="only the rows of these sets")
     arguments = parser.parse_args()
-    keeps_up = compare_classifiers(arguments.data, arguments.sets)
-    if not arguments.sets:
-        print()
-        compare_regressors()
-    if not keeps_up:
+    means = mean_accuracies(arguments.sets or SETS.split(), arguments.data)
+    if arguments.sets:
+        return
+    print()
+    print_header("Forest", "tsrust", "Reference", "Source of the reference")
+    pairs = list(zip(COMPARISONS, means, strict=True))
+    for one, mean in pairs:
+        print_row(one.title, mean, one.reference, one.source)
+    print()
+    compare_regressors()
+    if any(mean < one.reference - one.noise for one, mean in pairs):
         raise SystemExit("A mean accuracy is below its reference by more than noise.")
 
 

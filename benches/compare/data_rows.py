@@ -31,8 +31,9 @@ class Preprocess(Job):
             "Resample": partial(Resizer, 50),
             "Periodogram": collection.PeriodogramTransformer,
         }.get(step)
-        usable = make and not (step == "Periodogram" and isinstance(X, list))
-        return usable and partial(make().fit_transform, X)
+        if step == "Periodogram":
+            return None if isinstance(X, list) else lambda: make().fit_transform(_centred(X))
+        return make and partial(make().fit_transform, X)
 
     def numpy(step, X):
         """The expression that a user would write, in a loop if it must go series by series."""
@@ -52,8 +53,12 @@ class Preprocess(Job):
         return Job.remark(library, *(np.concatenate(list(X), axis=None) for X in (ours, theirs)))
 
 
+def _centred(x):
+    return x - x.mean(-1, keepdims=True)
+
+
 def _periodogram(x):
-    return np.abs(np.fft.rfft(x, 1 << (x.shape[-1] - 1).bit_length()))[..., :-1]
+    return np.abs(np.fft.rfft(_centred(x), 1 << (x.shape[-1] - 1).bit_length()))[..., :-1]
 
 
 def _resample(row):

@@ -9,10 +9,11 @@ from importlib import import_module
 from pathlib import Path
 
 import numpy as np
-from harness import Job, Row
+from harness import ByAccuracy, Job, Row
 from inputs import archive_set, labelled_walks
 
 _AEON_NAMES = {"DrCIF": "DrCIF", "CIF": "CanonicalIntervalForest", "TSF": "TimeSeriesForest"}
+_CHECKED_CASES = 80
 
 
 def _ours(kind, n_trees, y, n_jobs=1):
@@ -30,15 +31,21 @@ def _aeons(kind, n_trees, y):
     return forest(n_estimators=n_trees, random_state=0)
 
 
-class Fit(Job):
+class Fit(ByAccuracy):
     def tsrust(kind, n_trees, X, y, n_jobs=1, **_):
-        return lambda: bool(_ours(kind, n_trees, y, n_jobs).fit(X, y))
+        return lambda: _ours(kind, n_trees, y, n_jobs).fit(X, y)
 
     def aeon(kind, n_trees, X, y, **_):
-        return lambda: bool(_aeons(kind, n_trees, y).fit(X, y))
+        return lambda: _aeons(kind, n_trees, y).fit(X, y)
+
+    def answer(library, model, y, X_test, y_test, **_):
+        """Which of some test cases are right; in regression, near enough."""
+        cases = slice(None, None, max(1, len(y_test) // _CHECKED_CASES))
+        errors = np.abs(model.predict(X_test[cases]) - y_test[cases])
+        return errors == 0 if y.dtype.kind == "i" else errors < y.std() / 2
 
 
-class Predict(Job):
+class Predict(ByAccuracy):
     def tsrust(kind, n_trees, X, y, X_test, y_test, n_jobs=1):
         model = _ours(kind, n_trees, y, n_jobs).fit(X, y)
         return lambda: model.predict(X_test) == y_test
@@ -46,9 +53,6 @@ class Predict(Job):
     def aeon(kind, n_trees, X, y, X_test, y_test):
         model = _aeons(kind, n_trees, y).fit(X, y)
         return lambda: model.predict(X_test) == y_test
-
-    def remark(library, ours, theirs):
-        return f"accuracy {np.mean(theirs):.3f}, against {np.mean(ours):.3f}"
 
 
 class OutOfBag(Predict):
@@ -61,15 +65,17 @@ class OutOfBag(Predict):
 
 class Importance(Job):
     def tsrust(kind, n_trees, X, y, **_):
-        model = _ours(kind, n_trees, y).fit(X, y)
-        return lambda: bool(model.temporal_importance_curves())
+        return _ours(kind, n_trees, y).fit(X, y).temporal_importance_curves
 
     def aeon(kind, n_trees, X, y, **_):
-        model = _aeons(kind, n_trees, y).fit(X, y)
-        return lambda: bool(model.temporal_importance_curves())
+        return _aeons(kind, n_trees, y).fit(X, y).temporal_importance_curves
+
+    def answer(library, result, **_):
+        """Whether the splits gained anything. Other intervals give other curves."""
+        return np.concatenate(result[1]).max() > 0
 
 
-class IntervalTree(Job):
+class IntervalTree(ByAccuracy):
     def tsrust(X, y, X_test, y_test, **_):
         from tsrust import ContinuousIntervalTree
 
@@ -79,8 +85,6 @@ class IntervalTree(Job):
         from aeon.classification.sklearn import ContinuousIntervalTree
 
         return lambda: ContinuousIntervalTree().fit(X[:, 0], y).predict(X_test[:, 0]) == y_test
-
-    remark = Predict.remark
 
 
 class NewProcess(Job):
@@ -130,8 +134,8 @@ _TSF_TREES = {"ArrowHead": 200, "OSULeaf": 200, "Epilepsy": 200}
 _DEFAULT = {"ArrowHead": 200}
 
 ROWS = [
-    Row("DrCIF fit", Fit, _sets("DrCIF", _TREES | _MANY_CASES), 8),
-    Row("CIF fit", Fit, _sets("CIF", _TREES), 8),
+    Row("DrCIF fit", Fit, _sets("DrCIF", _TREES | _MANY_CASES), 30),
+    Row("CIF fit", Fit, _sets("CIF", _TREES), 30),
     Row("DrCIF predict", Predict, _sets("DrCIF", _PREDICTING), 100),
     Row("CIF predict", Predict, _sets("CIF", _PREDICTING), 100),
     Row("DrCIF, one series", Predict, _sets("DrCIF", _DEFAULT | {"GunPoint": 200}, 1), 500),
@@ -144,6 +148,8 @@ _SHAPES = {
     "6 cases of length 8": _walks("DrCIF", 20, 6, 6, 8),
     "8 cases of length 5,000": _walks("DrCIF", 2, 8, 8, 5000),
     "60 channels": _walks("DrCIF", 4, 40, 40, 50, 60),
+    "3 classes, 5,000 cases of length 30": _walks("DrCIF", 2, 5000, 200, 30, 1, 3),
+    "CIF, 12 channels": _walks("CIF", 4, 150, 100, 120, 12, 4),
     "100 classes": _walks("DrCIF", 4, 1000, 200, 40, 1, 100),
     "TSF, 20,000 cases of length 16": _walks("TSF", 4, 20_000, 20_000, 16),
 }
@@ -152,7 +158,7 @@ SWEEP = [
     Row(
         "forest fit",
         Fit,
-        _SHAPES | {"regressor": _walks("DrCIF", 6, 300, 1, 80, 1, 50, regression=True)},
+        _SHAPES | {"regressor": _walks("DrCIF", 6, 300, 100, 80, 1, 50, regression=True)},
     ),
     Row("forest predict", Predict, _SHAPES),
     Row("forest fit_predict", OutOfBag, _sets("DrCIF", {"GunPoint": 20})),
