@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import tsrust
+from tsrust._exports import SUBPACKAGES
 
 ROOT = Path(__file__).parent.parent
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -43,11 +44,9 @@ def test_docstrings_run(name):
     assert doctest.testmod(import_module(name), optionflags=doctest.ELLIPSIS).failed == 0
 
 
-@pytest.mark.parametrize(
-    "home", ["tsrust", "tsrust.datasets", "tsrust.preprocessing", "tsrust.plot"]
-)
+@pytest.mark.parametrize("home", ["tsrust", *(f"tsrust.{name}" for name in SUBPACKAGES)])
 def test_every_public_name_has_a_docstring_with_an_example(home):
     skip_without_extras(home)
     module = import_module(home)
-    for name in set(module.__all__) - {"datasets", "plot", "preprocessing"}:
+    for name in set(module.__all__) - set(SUBPACKAGES):
         assert "Examples\n" in getattr(module, name).__doc__, name

@@ -9,6 +9,7 @@ __version__: str = _runtime.VERSION
 
 if TYPE_CHECKING:
     from tsrust import datasets as datasets
+    from tsrust import inspection as inspection
     from tsrust import plot as plot
     from tsrust import preprocessing as preprocessing
     from tsrust._catch22.features import catch22 as catch22
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from tsrust._runtime.config import show_config as show_config
     from tsrust._runtime.memory import TooLargeError as TooLargeError
     from tsrust._series.layouts import to_collection as to_collection
+    from tsrust._windows.estimator import SlidingWindow as SlidingWindow
 else:
     __all__ = sorted([*_exports.HOMES, *_exports.SUBPACKAGES])
 

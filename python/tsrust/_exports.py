@@ -6,7 +6,7 @@ A name is imported at its first use, so the functions work without importing sci
 from importlib import import_module
 from typing import Any
 
-SUBPACKAGES = ["datasets", "plot", "preprocessing"]
+SUBPACKAGES = ["datasets", "inspection", "plot", "preprocessing"]
 HOMES = {
     "catch22": "_catch22.features",
     "Catch22": "_catch22.transformer",
@@ -41,6 +41,7 @@ HOMES = {
     "show_config": "_runtime.config",
     "TooLargeError": "_runtime.memory",
     "to_collection": "_series.layouts",
+    "SlidingWindow": "_windows.estimator",
 }
 
 

@@ -22,6 +22,9 @@ MODELS = {name_of(estimator): estimator for estimator in ESTIMATORS} | {
     ),
     "learned_window": tsrust.KNNClassifier(3, window="auto", weighting="distance", random_state=0),
     "pipeline": make_pipeline(Standardize(per_series=False), tsrust.KNNClassifier(3)),
+    "sliding_window": tsrust.SlidingWindow(
+        make_pipeline(Standardize(), tsrust.KNNClassifier(3)), size=8
+    ),
     "tapered_gak": tsrust.GAKClassifier(triangular=8, class_weight={0: 2.0}),
 }
 

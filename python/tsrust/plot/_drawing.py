@@ -45,6 +45,9 @@ def median_split(y: ArrayLike) -> ArrayLike:
 def class_colours(n_classes: int) -> list[Any]:
     if n_classes <= 10:
         return [f"C{index}" for index in range(n_classes)]
+    if n_classes <= 20:
+        # The same ten, and then their lighter twins.
+        return list(colormaps["tab20"]([*range(0, 20, 2), *range(1, 20, 2)][:n_classes]))
     return list(colormaps["turbo"](np.linspace(0, 1, n_classes)))
 
 
@@ -59,12 +62,12 @@ def value_name(channel: int, n_channels: int) -> str:
     return "value" if n_channels == 1 else f"channel {channel}"
 
 
-def draw_line(ax: Axes, values: Floats, **style: Any) -> Any:
+def draw_line(ax: Axes, values: Floats, *, times: Floats | None = None, **style: Any) -> Any:
     """Draw a line, with dots for the points that have no neighbour to be joined to."""
     known = np.pad(~np.isnan(values), 1)
     if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
         style |= {"marker": ".", "markevery": alone}
-    return ax.plot(values, **style)[0]
+    return ax.plot(np.arange(len(values)) if times is None else times, values, **style)[0]
 
 
 def draw_legend(ax: Axes, entries: dict[str, Any], side: str = "upper", n_rows: int = 10) -> None:

@@ -4,11 +4,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from tsrust._runtime.parameters import check_int
 from tsrust._runtime.types import CollectionLike, Floats
+from tsrust._windows.clock import elapsed_seconds
+from tsrust.inspection import Importance
 from tsrust.plot._drawing import (
     cases_by_class,
     class_colours,
@@ -17,11 +20,66 @@ from tsrust.plot._drawing import (
     last_step,
     median_split,
 )
+from tsrust.plot._panels import channel_label, channel_position, seconds_per_point
 
+# The channels that a map of importance has room for.
+_MOST_ROWS = 30
+# Its darkest colour stands for at least this many standard errors.
+_PALE_ERRORS = 8
 # A legend's rows, where two share the height.
 _SHARED_LEGEND_ROWS = 6
 # The share of the axes that importance curves fill; the class means lie above them.
 _IMPORTANCE_HEIGHT = 0.5
+
+
+def importance(result: Importance, *, ax: Axes | None = None) -> Axes:
+    """Draw the importance of each stretch of each channel, with each channel's sum beside it.
+
+    The colours reach at least eight standard errors, so that what may be luck stays pale.
+
+    Parameters
+    ----------
+    result : tsrust.inspection.Importance
+        What `tsrust.inspection.importance` returned. Of more than 30 channels, the most important
+        are drawn.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. The sums go on an inset, ``ax.child_axes[0]``.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import tsrust
+    >>> X, y = tsrust.datasets.make_gestures(40, random_state=0)
+    >>> model = tsrust.KNNClassifier().fit(X[:20], y[:20])
+    >>> found = tsrust.inspection.importance(model, X[20:], y[20:], n_stretches=4, n_draws=40)
+    >>> tsrust.plot.importance(found).figure.savefig("importance.png")
+    """
+    if not isinstance(result, Importance):
+        raise TypeError(
+            f"result must come from tsrust.inspection.importance(model, X, y), not {result!r:.60}."
+        )
+    rows = np.sort(np.argsort(-result.by_channel, kind="stable")[:_MOST_ROWS])
+    if ax is None:
+        ax = plt.subplots(figsize=(9, 2 + 0.35 * len(rows)), layout="constrained")[1]
+    top = max(result.values.max(), _PALE_ERRORS * result.errors.max()) or 1.0
+    bounds = np.arange(len(rows) + 1) - 0.5
+    mesh = ax.pcolormesh(result.edges, bounds, result.values[rows], cmap="Blues", vmin=0, vmax=top)
+    names = [result.channels[row] for row in rows]
+    names = [name if isinstance(name, str) else f"channel {name}" for name in names]
+    ax.set_yticks(range(len(rows)), names, parse_math=False)
+    ax.set(xlabel=result.unit, ylim=bounds[[-1, 0]])
+    if len(rows) < len(result.channels):
+        ax.set_title(f"The {len(rows)} most important of {len(result.channels)} channels")
+
+    sums = ax.inset_axes((1.07, 0, 0.25, 1), sharey=ax)
+    sums.barh(range(len(rows)), result.by_channel[rows], color=mesh.cmap(0.75))
+    sums.set(xlabel="whole channel", xlim=(0, 1.05 * max(result.by_channel.max(), top)))
+    sums.tick_params(labelleft=False, left=False)
+    ax.figure.colorbar(mesh, cax=ax.inset_axes((1.38, 0, 0.03, 1)), label="importance")
+    return ax
 
 
 def temporal_importance(
@@ -30,7 +88,8 @@ def temporal_importance(
     y: ArrayLike | None = None,
     *,
     view: str = "base",
-    channel: int = 0,
+    channel: int | str = 0,
+    step: float | str | None = None,
     n_curves: int = 4,
     ax: Axes | None = None,
 ) -> Axes:
@@ -48,8 +107,11 @@ def temporal_importance(
         Their labels. A regressor's targets are split at their median.
     view : {"base", "differences", "periodogram"}, default="base"
         The view to draw. Only DrCIF has the last two.
-    channel : int, default=0
-        The channel to draw.
+    channel : int or str, default=0
+        The position or name of the channel to draw.
+    step : float or str, optional
+        The time from one point to the next, in seconds or as in ``"20ms"``, for an axis in seconds
+        or hertz. Frames whose index is the time need none.
     n_curves : int, default=4
         The number of attributes that get a colour of their own.
     ax : matplotlib.axes.Axes, optional
@@ -66,14 +128,22 @@ def temporal_importance(
     >>> forest = tsrust.TSFClassifier(n_estimators=20, random_state=0).fit(X, y)
     >>> tsrust.plot.temporal_importance(forest, X, y).figure.savefig("importance.png")
     """
+    seconds = seconds_per_point(step)
+    times = elapsed_seconds(X[0]) if isinstance(X, list | tuple) and X else None
     forest, X = last_step(forest, X, "temporal_importance_curves")
+    # Where a pipeline or the forest changes the length, the frames' own step no longer holds.
+    if seconds is None and times is not None and 1 < len(times) == forest.n_timepoints_:
+        seconds = times[-1] / (len(times) - 1)
     lengths = {one.view: one.view_shape[1] for one in forest.intervals_[0]}
     if view not in list(lengths):
         raise ValueError(f"view must be one of this forest's, {list(lengths)}, not {view!r}.")
-    channel = check_int("channel", channel, 0, forest.n_channels_ - 1)
+    names = tuple(getattr(forest, "channel_names_in_", ())) or None
+    channel = channel_position(channel, forest.n_channels_, names)
     n_curves = check_int("n_curves", n_curves, 1)
     every_curve = forest.temporal_importance_curves(return_dict=True)
-    curves = {key[2]: curve for key, curve in every_curve.items() if key[:2] == (view, channel)}
+    sources: list[Any] = [(view, names[channel] if names else channel)]
+    sources += [("length", None)] if view == "base" else []
+    curves = {key[2]: curve for key, curve in every_curve.items() if key[:2] in sources}
     means = {}
     if X is not None:
         values = forest.representations(X)[list(lengths).index(view)][:, channel]
@@ -82,17 +152,24 @@ def temporal_importance(
         )
         means = {name: values[members].mean(axis=0) for name, members in groups.items()}
 
-    places = np.arange(lengths[view], dtype=np.float64)
-    if view == "periodogram":
-        places /= 2 * lengths[view]
-    ax = labelled_axes(ax, "cycles per time point" if view == "periodogram" else "time point", "")
-    ax.set_title(view if forest.n_channels_ == 1 else f"{view}, channel {channel}")
+    places, unit = _places(view, lengths[view], seconds)
+    ax = labelled_axes(ax, unit, "")
+    title = f"{view}, {channel_label(channel, forest.n_channels_, names)}"
+    ax.set_title(title if names or forest.n_channels_ > 1 else view, parse_math=False)
     top = _stack_curves(ax, places, curves, n_curves)
     ax.set_ylim(0, top)
     ax.set_ylabel("importance", loc="bottom" if means else "center")
     if means:
         _add_means(ax, places, means, top)
     return ax
+
+
+def _places(view: str, length: int, seconds: float | None) -> tuple[Floats, str]:
+    """Return where a view's points lie on the horizontal axis, and its unit."""
+    points = np.arange(length, dtype=np.float64)
+    if view == "periodogram":
+        return points / (2 * length * (seconds or 1)), "Hz" if seconds else "cycles per time point"
+    return points * (seconds or 1), "seconds" if seconds else "time point"
 
 
 def _stack_curves(ax: Axes, places: Floats, curves: dict[str, Floats], n_named: int) -> float:

@@ -1,0 +1,1 @@
+"""Continuous recordings, whose label changes with time."""
