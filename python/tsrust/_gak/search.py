@@ -20,8 +20,6 @@ from tsrust._runtime.threads import Run
 from tsrust._runtime.types import Floats
 from tsrust._series.collection import Collection
 
-# The candidates for C, for standardised targets and a mean weight of 1.
-_COSTS = [1.0, 10.0, 100.0, 1e3, 1e4]
 # A larger C must score this much more than the last, since it takes longer to solve for.
 _COST_PENALTY = 0.001
 # Sigma is doubled or halved again only after a gain of this much, and only so many times.
@@ -87,7 +85,7 @@ class _Search:
         self.series, self.training = series, training
         self.run, self.verbose = Run(n_threads), verbose
         mean_weight = float(training.weights.mean())
-        self.costs = [c / mean_weight for c in _COSTS] if cost is None else [cost]
+        self.costs = [c / mean_weight for c in training.COSTS] if cost is None else [cost]
         self.best_score = -math.inf
 
     def score(self, kernel: ModelKernel) -> float:

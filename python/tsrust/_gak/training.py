@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,9 @@ def distinct_cases(
 @dataclass(frozen=True, eq=False)
 class TrainingSet(ABC):
     """Distinct cases with some weight, sorted by `y`."""
+
+    # The candidates for C, for a mean weight of 1.
+    COSTS: ClassVar[tuple[float, ...]] = (1, 10, 100, 1e3, 1e4)
 
     # Their positions in the user's data.
     cases: Indices
@@ -111,6 +114,8 @@ class ClassificationSet(TrainingSet):
 @dataclass(frozen=True, eq=False)
 class RegressionSet(TrainingSet):
     """Cases whose `y` is standardised."""
+
+    COSTS = (0.1, *TrainingSet.COSTS)
 
     origin: float
     unit: float
