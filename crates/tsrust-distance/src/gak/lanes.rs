@@ -3,6 +3,9 @@
 //! The query's time points are the rows. A cell is a chain of twenty dependent operations, so the
 //! inner loop moves a stripe of several rows, whose chains overlap. Cells of a stripe that lie
 //! outside the band get a weight of zero.
+//!
+//! The distances' lane sweep is of no use here: it is built around minima and cutoffs, has no place
+//! for rescaling between blocks, and does not start on a cell's cost two columns ahead.
 
 use std::ops::Range;
 
@@ -101,7 +104,8 @@ impl LaneGak {
         if local.lags == Lags::All && query.n_timepoints() >= MIN_ROWS_FOR_NEAR {
             self.find_extremes(simd, batch)?;
         }
-        let mut row = 0;
+        // A stripe that is high for its band would lie mostly outside it.
+        let (mut row, highest) = (0, (band.count() / 2).max(2));
         while row < query.n_timepoints() {
             let columns = band.columns(row, batch.longest());
             if row > 0
@@ -112,8 +116,7 @@ impl LaneGak {
                     *cell = Lanes::of(cell.load(simd) * factor);
                 }
             }
-            // A stripe that is high for its band would lie mostly outside it.
-            let room = (query.n_timepoints() - row).min(BLOCK - row % BLOCK).min(band.count() / 2);
+            let room = (query.n_timepoints() - row).min(BLOCK - row % BLOCK).min(highest);
             let stripe = Stripe { local, query, batch, first_row: row };
             macro_rules! fill {
                 ($rows:expr, $mode:ident) => {

@@ -140,6 +140,7 @@ pub(crate) struct Scratch {
 impl Measure for Gak {
     type Side<'a> = &'a Prepared<'a>;
     type Scratch = Scratch;
+    const PAIR_SLOWDOWN: f64 = 2.5;
 
     fn series<'a>(side: Self::Side<'a>) -> Collection<'a> {
         side.series()

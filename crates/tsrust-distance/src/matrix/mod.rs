@@ -24,8 +24,6 @@ pub(crate) const LANES: usize = f64::LANES;
 const CELLS_PER_PAIR: f64 = 100.0;
 /// The columns that the skew of the single-pair kernels adds to each row (benchmark `pairwise`).
 const SKEW: usize = 32;
-/// The time of a cell in the single-pair kernels over that in the lanes (benchmark `pairwise`).
-const PAIR_SLOWDOWN: f64 = 1.5;
 /// Longer series go pair by pair, so that a thread's batch and rows stay under 100 MB.
 const MOST_VALUES_IN_LANES: usize = 1 << 19;
 
@@ -34,6 +32,8 @@ pub(crate) trait Measure: Sync {
     /// The series of one side of the matrix, with whatever is known about each.
     type Side<'a>: Copy + Sync;
     type Scratch: Default;
+    /// The time of a cell in the single-pair kernel over that in the lanes (benchmark `pairwise`).
+    const PAIR_SLOWDOWN: f64 = 1.5;
 
     fn series<'a>(side: Self::Side<'a>) -> Collection<'a>;
 
@@ -165,7 +165,7 @@ impl<M: Measure> Matrix<'_, '_, M> {
         let n_columns = self.candidates.length(first_place);
         let width = self.width(n_rows, n_columns);
         n_columns * self.candidates.series.n_channels() <= MOST_VALUES_IN_LANES
-            && (n_pairs * (width + SKEW)) as f64 * PAIR_SLOWDOWN > (LANES * width) as f64
+            && (n_pairs * (width + SKEW)) as f64 * M::PAIR_SLOWDOWN > (LANES * width) as f64
     }
 
     /// The most cells that are computed in one row.
