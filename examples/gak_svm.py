@@ -5,7 +5,6 @@ It writes gak_kernels.png to the current folder, and needs matplotlib.
 
 import matplotlib.pyplot as plt
 import numpy as np
-from sklearn.model_selection import GridSearchCV
 
 from tsrust import GAKClassifier, gak_matrix, gak_sigma
 from tsrust.datasets import make_cbf
@@ -26,15 +25,13 @@ for row, band in zip(grid, bands, strict=True):
         kernel = gak_matrix(by_class, sigma=sigma, triangular=band, taper=True)
         image = ax.imshow(kernel, vmin=0, vmax=1)
         ax.set(title=f"sigma {sigma:.0f}, band {band or 'none'}", xticks=[], yticks=[])
-        model = GAKClassifier(C=10, sigma=sigma, triangular=band).fit(X_train, y_train)
+        model = GAKClassifier(sigma=sigma, triangular=band).fit(X_train, y_train)
         accuracy = model.score(X_test, y_test)
         print(f"{sigma:>5.1f}{band or 'none':>6}{kernel.mean():>13.3f}{accuracy:>10.3f}")
 figure.colorbar(image, ax=grid, label="normalised kernel")
 figure.savefig("gak_kernels.png")
 
-# In earnest, choose them without looking at the test cases.
-choices = {"C": [1, 10], "sigma": sigmas, "triangular": bands}
-search = GridSearchCV(GAKClassifier(), choices, cv=3).fit(X_train, y_train)
-best = search.best_estimator_
-print(f"chosen: C={best.C}, sigma={best.sigma:.1f}, triangular={best.triangular}")
+# Left to itself, the classifier chooses sigma and C without looking at the test cases.
+best = GAKClassifier().fit(X_train, y_train)
+print(f"chosen: C={best.C_:g}, sigma={best.sigma_:.1f}")
 print(f"accuracy {best.score(X_test, y_test):.3f}, with {len(best.support_)} support series")

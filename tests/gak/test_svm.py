@@ -13,6 +13,8 @@ from sklearn.svm import SVC, SVR
 import tsrust
 from tsrust import GAKClassifier, GAKRegressor, gak_matrix, gak_sigma
 from tsrust._gak import svm
+from tsrust._native import svm as native
+from tsrust._runtime.threads import Run
 from tsrust.preprocessing import Resample
 
 
@@ -206,3 +208,14 @@ def test_bad_parameters_are_named_and_leave_no_model(model, cause):
         model.fit([[0, 1], [1, 0]], [0, 1])
     with pytest.raises(NotFittedError):
         model.predict([[0, 1]])
+
+
+def test_the_solver_stops_when_it_is_interrupted():
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    # Left alone, it would return after its ten million steps.
+    with pytest.raises(KeyboardInterrupt):
+        native.solve(
+            np.ones((400, 400)), np.ones(400), np.array([200, 200]), 1e300, Run(1, interrupt)
+        )

@@ -58,8 +58,7 @@ def choose(
         sample = training.sample(step) if step > 1 else training
         search = _Search(series.take(sample.cases), sample, cost, n_threads, verbose)
         if tune_sigma:
-            for scales in search.channel_scalings():
-                search.tune_sigma(replace(kernel, channel_scales=scales))
+            search.tune_sigma(kernel)
         else:
             search.score(kernel)
         if len(sample.cases) == n_cases:
@@ -102,14 +101,20 @@ class _Search:
 
     def tune_sigma(self, kernel: ModelKernel) -> None:
         """Try the typical distance and its half, then go on in the direction that scores better."""
-        near, typical, far = self._distances(kernel)
+        distances = {}
+        for scales in self._channel_scalings():
+            scaled = replace(kernel, channel_scales=scales)
+            distances[scales] = _, typical, _ = self._distances(scaled)
+            self.score(replace(scaled, sigma=typical))
+        kernel, whole = self.best.kernel, self.best_score
+        near, typical, far = distances[kernel.channel_scales]
 
         def score(sigma: float) -> float:
             return self.score(replace(kernel, sigma=sigma))
 
-        gain = (whole := score(typical)) - (half := score(typical / 2))
-        sigma, factor = (typical, 2.0) if gain > 0 else (typical / 2, 0.5)
-        gain, last = abs(gain), max(whole, half)
+        half = score(typical / 2)
+        sigma, factor = (typical, 2.0) if whole > half else (typical / 2, 0.5)
+        gain, last = abs(whole - half), max(whole, half)
         for _ in range(_MAX_STEPS):
             if gain < _CLEAR_GAIN:
                 break
@@ -122,7 +127,7 @@ class _Search:
         if near < typical / _OTHER_SCALE:
             score(near)
 
-    def channel_scalings(self) -> list[tuple[float, ...] | None]:
+    def _channel_scalings(self) -> list[tuple[float, ...] | None]:
         """Return the channels' scales to try: as given and, if they differ widely, equalised."""
         extremes = data.channel_extremes(self.series, self.run)
         moments = data.channel_moments(self.series, self.run)
