@@ -13,6 +13,8 @@ from tsrust._runtime.types import CollectionLike, Floats, Indices
 # A legend's most columns, and its width in letters.
 _LEGEND_COLUMNS = 2
 _LEGEND_WIDTH = 40
+# The points of the longest line that is drawn whole.
+_MOST_POINTS = 100_000
 
 
 def last_step(model: Any, X: CollectionLike, method: str) -> tuple[Any, CollectionLike]:
@@ -68,6 +70,15 @@ def draw_line(ax: Axes, values: Floats, *, times: Floats | None = None, **style:
     if (alone := known[1:-1] & ~known[:-2] & ~known[2:]).any():
         style |= {"marker": ".", "markevery": alone}
     return ax.plot(np.arange(len(values)) if times is None else times, values, **style)[0]
+
+
+def thinned(times: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """Reduce a long signal to its extremes in many bins, which looks the same until zoomed."""
+    if len(values) <= _MOST_POINTS:
+        return times, values
+    starts = np.linspace(0, len(values), _MOST_POINTS // 2, endpoint=False).astype(np.intp)
+    extremes = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+    return times[starts].repeat(2), np.column_stack(extremes).ravel()
 
 
 def draw_legend(ax: Axes, entries: dict[str, Any], side: str = "upper", n_rows: int = 10) -> None:

@@ -11,11 +11,8 @@ from tsrust._windows.clock import seconds_since_start
 from tsrust._windows.estimator import SlidingWindow
 from tsrust._windows.labels import UNLABELLED, Codes, read_labels, runs_of
 from tsrust._windows.recordings import Recording, read_recordings
-from tsrust.plot._drawing import class_colours, draw_line
+from tsrust.plot._drawing import class_colours, draw_line, thinned
 from tsrust.plot._panels import Channels, channel_label, chosen_channels, note_omissions, panels
-
-# A longer signal is drawn by its extremes in this many bins, which looks the same until zoomed.
-_MOST_POINTS = 100_000
 
 
 def segments(
@@ -65,7 +62,7 @@ def segments(
     size = 12, 1.8 + 1.1 * len(channels)
     *above, below = panels(ax, len(heights), 1, height_ratios=heights, figsize=size)[:, 0]
     for panel, position in zip(above, channels, strict=True):
-        when, values = _thinned(times[:-1], found.values[position])
+        when, values = thinned(times[:-1], found.values[position])
         draw_line(panel, values, times=when, color="0.2", linewidth=0.6)
         panel.set_ylabel(channel_label(position, n_channels, names), parse_math=False)
 
@@ -97,14 +94,6 @@ def _edges(recording: Recording, step: float | None) -> tuple[Floats, str]:
             "seconds",
         )
     return np.append(seconds, 2 * seconds[-1] - seconds[-2]), unit
-
-
-def _thinned(times: Floats, values: Floats) -> tuple[Floats, Floats]:
-    if len(values) <= _MOST_POINTS:
-        return times, values
-    starts = np.linspace(0, len(values), _MOST_POINTS // 2, endpoint=False).astype(np.intp)
-    extremes = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
-    return times[starts].repeat(2), np.column_stack(extremes).ravel()
 
 
 def _draw_strip(ax: Axes, row: int, times: Floats, codes: Codes, colours: list[Any]) -> None:
