@@ -50,7 +50,10 @@ def _batches(*shapes):
 
 ROWS = [
     Row(
-        "catch22, batches", Catch22, _batches((4000, 30), (2000, 150), (400, 1000), (32, 10_000)), 5
+        "catch22, batches",
+        Catch22,
+        _batches((4000, 30), (2000, 150), (400, 1000), (32, 10_000)),
+        15,
     ),
     Row(
         "catch22, one series a call",

@@ -14,7 +14,27 @@ from tsrust._native import catch22 as native
 
 NAMES = native.short_names()
 # On both sides of each length at which a feature appears or changes its method.
-LENGTHS = [*range(1, 43), 78, 79, 99, 100, 101, 251, 384, 385, 729, 1024, 1025, 1200, 3300]
+LENGTHS = [
+    *range(1, 43),
+    78,
+    79,
+    99,
+    100,
+    101,
+    128,
+    129,
+    189,
+    190,
+    251,
+    384,
+    385,
+    768,
+    769,
+    1024,
+    1025,
+    1200,
+    3300,
+]
 
 
 @pytest.fixture(scope="module")
@@ -182,6 +202,15 @@ def test_a_float32_memory_map_is_never_copied_whole(tmp_path, compute):
     X[9_000, 1, 7] = np.nan
     with pytest.raises(ValueError, match="case 9000, channel 1, position 7"):
         compute(X, features="trev")
+
+
+@pytest.mark.parametrize("n_cases", [1, 2, 2_000])
+def test_the_shortcuts_refuse_an_array_that_looks_transposed(n_cases):
+    X = np.random.default_rng(0).random((n_cases, 200, 3), dtype=np.float32)
+    with pytest.raises(ValueError, match="channels_last"):
+        catch22(X, features="mean")
+    told = tsrust.to_collection(X, channels_last=False)
+    assert_close(catch22(told, features="mean"), X.mean(-1, dtype=float))
 
 
 def test_the_progress_bar_counts_cases(capsys):

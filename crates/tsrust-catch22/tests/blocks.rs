@@ -5,7 +5,7 @@ use tsrust_core::{CollectionBuf, Job, Rng};
 
 /// Lengths on both sides of every change of method.
 fn lengths() -> impl Iterator<Item = usize> {
-    (1..=131).chain([255, 384, 385, 513, 1023, 1024, 1025, 1026, 1200, 3300])
+    (1..=131).chain([189, 190, 255, 384, 385, 513, 768, 769, 1024, 1025, 1026, 1200, 3300])
 }
 
 /// Lanes that end their searches at very different lags: noise, walks, waves, ties and a constant.

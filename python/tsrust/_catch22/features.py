@@ -1,7 +1,7 @@
 """The catch22 features of one series or of a collection."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,11 +12,12 @@ from tsrust._runtime.parallel import map_ranges
 from tsrust._runtime.parameters import check_bool
 from tsrust._runtime.threads import Run, count_threads
 from tsrust._runtime.types import CollectionLike, Floats
+from tsrust._series.axes import looks_transposed
 from tsrust._series.collection import Collection
 from tsrust._series.input import as_collection, as_series
 
 type FeaturesLike = str | Iterable[str] | None
-# Converted series, or an array that `is_large` and is converted a block at a time.
+# Converted series, or an array so large that it is converted a block at a time.
 type Source = Collection | NDArray[Any]
 
 _NAMES = tuple(native.short_names())
@@ -38,7 +39,7 @@ _CATCH22, _CATCH24 = (Choice(_NAMES[:count], bytes(range(count))) for count in (
 def catch22(
     X: CollectionLike,
     *,
-    features: FeaturesLike = None,
+    features: FeaturesLike = "all",
     catch24: bool = False,
     mask_nans: bool = True,
     n_jobs: int | None = None,
@@ -52,10 +53,11 @@ def catch22(
     Parameters
     ----------
     X : array-like of shape (n_timepoints,), or collection of series
-        One series, a 2-D or 3-D array, or a list of series whose lengths may differ. A large
-        array, such as a float32 memory map, is read in blocks and never copied whole.
-    features : str or list of str, optional
-        Short or long names, in the order wanted. Only these are computed. By default, all 22.
+        One series, a 2-D or 3-D array, or a list of series whose lengths may differ. A data frame
+        has a series in each row, so pass ``[frame]`` for one recording with time in its rows.
+        A large array, such as a float32 memory map, is read in blocks and never copied whole.
+    features : "all", str or list of str, default="all"
+        Short or long names, in the order wanted. Only these are computed. None means "all".
     catch24 : bool, default=False
         Whether to append ``mean`` and ``std``.
     mask_nans : bool, default=True
@@ -94,14 +96,13 @@ def catch22(
         return _row(X, positions, mask_nans, n_jobs)
     if _is_small_case(X) and not verbose:
         return _row(X[0], positions, mask_nans, n_jobs)[np.newaxis]
-    source = X if is_large(X) else as_collection(X)
-    return feature_table(source, positions, mask_nans, n_jobs, verbose)
+    return feature_table(as_source(X, as_collection), positions, mask_nans, n_jobs, verbose)
 
 
 def choose(features: FeaturesLike, catch24: bool) -> Choice:
     """Check the parameters that say which features to compute."""
     catch24 = check_bool("catch24", catch24)
-    if features is None:
+    if features is None or (isinstance(features, str) and features == "all"):
         return _CATCH24 if catch24 else _CATCH22
     several = isinstance(features, Iterable) and not isinstance(features, str)
     if isinstance(features, set | frozenset | Iterator):
@@ -118,7 +119,7 @@ def choose(features: FeaturesLike, catch24: bool) -> Choice:
     for position in range(22, 24 if catch24 else 22):
         chosen.setdefault(position, _NAMES[position])
     if not chosen:
-        raise ValueError("features is empty: name at least one, or pass None for all 22.")
+        raise ValueError("features is empty: name at least one, or pass 'all'.")
     return Choice(tuple(chosen.values()), bytes(chosen))
 
 
@@ -131,7 +132,8 @@ def _row(x: ArrayLike, positions: bytes, mask_nans: bool, n_jobs: int | None) ->
 def _is_small_case(X: CollectionLike) -> bool:
     """Tell whether `X` is one case that would take less time than setting up a batch."""
     is_numeric = type(X) is np.ndarray and X.dtype.kind == "f"
-    return is_numeric and X.ndim in (2, 3) and len(X) == 1 and 0 < X.size <= _SMALL_CASE
+    is_small = is_numeric and X.ndim in (2, 3) and len(X) == 1 and 0 < X.size <= _SMALL_CASE
+    return is_small and not looks_transposed(X.size // X.shape[-1], X.shape[-1])
 
 
 def _is_one_series(X: CollectionLike) -> bool:
@@ -141,10 +143,19 @@ def _is_one_series(X: CollectionLike) -> bool:
         return len(X) > 0 and np.isscalar(X[0])
     if len(getattr(X, "shape", ())) != 1:
         return False
-    return X.dtype != object or (len(X) > 0 and np.isscalar(np.asarray(X)[0]))
+    # A column of a table may hold numbers, or a series in each cell.
+    return len(X) == 0 or np.ndim(np.asarray(X)[0]) == 0
 
 
-def is_large(X: CollectionLike) -> bool:
+def as_source(X: CollectionLike, convert: Callable[[CollectionLike], Collection]) -> Source:
+    """Convert `X`, or only its first case, which shows the shape of all, if it is a large array."""
+    if not _is_large(X):
+        return convert(X)
+    convert(X[:1])
+    return cast("Source", X)
+
+
+def _is_large(X: CollectionLike) -> bool:
     """Tell whether `X` is a numeric array whose float64 copy would be larger than a block."""
     return (
         isinstance(X, np.ndarray)
@@ -162,7 +173,9 @@ def blocks(source: Source, start: int, stop: int, n_threads: int = 1) -> Iterato
         return
     step = n_threads * max(1, _BLOCK_VALUES_PER_THREAD // source[0].size)
     for first in range(start, stop, step):
-        yield as_collection(source[first : min(first + step, stop)], first_case=first)
+        yield as_collection(
+            source[first : min(first + step, stop)], trust_axes=True, first_case=first
+        )
 
 
 def feature_table(
@@ -170,7 +183,9 @@ def feature_table(
 ) -> Floats:
     """Return one row of features for each case."""
     arguments = (source, positions, mask_nans)
-    ranges = map_ranges(_rows, len(source), *arguments, unit="case", n_jobs=n_jobs, verbose=verbose)
+    ranges = map_ranges(
+        _rows, len(source), *arguments, unit="series described", n_jobs=n_jobs, verbose=verbose
+    )
     parts = [rows for _, _, rows in ranges]
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 

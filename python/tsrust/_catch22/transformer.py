@@ -1,32 +1,37 @@
 """catch22 as a scikit-learn transformer."""
 
+import re
 from collections import deque
-from collections.abc import Callable
+from importlib import import_module
 from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn import get_config
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from tsrust._catch22.features import FeaturesLike, Source, blocks, choose, feature_table, is_large
+from tsrust._catch22.features import FeaturesLike, Source, as_source, blocks, choose, feature_table
 from tsrust._estimator.base import SeriesEstimator, all_or_nothing
 from tsrust._runtime.parameters import check_bool
 from tsrust._runtime.threads import count_threads
 from tsrust._runtime.types import CollectionLike, Floats
-from tsrust._series.collection import Collection
+from tsrust._series.frames import case_index, is_nested, is_panel
+from tsrust._series.names import Names
 
 
 class Catch22(TransformerMixin, SeriesEstimator):
     """Turn each series into a row of catch22 features.
 
-    It learns nothing but the number of channels, so only column names need `fit`.
+    It learns nothing but the channels, so only column names need `fit`. It follows scikit-learn's
+    ``set_output``. In a ``ColumnTransformer`` it takes columns whose cells are series, or a block
+    of columns that holds one series in each row.
 
     Parameters
     ----------
-    features : str or list of str, optional
-        Short or long names, in the order wanted. Only these are computed. By default, all 22.
+    features : "all", str or list of str, default="all"
+        Short or long names, in the order wanted. Only these are computed. None means "all".
     catch24 : bool, default=False
         Whether to append ``mean`` and ``std``.
     mask_nans : bool, default=True
@@ -40,6 +45,8 @@ class Catch22(TransformerMixin, SeriesEstimator):
     ----------
     n_channels_ : int
         The number of channels seen in `fit`.
+    channel_names_in_ : ndarray of str
+        Their names, if they had any.
     n_features_in_ : int
         The length of the series seen in `fit`, if they were a 2-D array.
 
@@ -60,7 +67,7 @@ class Catch22(TransformerMixin, SeriesEstimator):
 
     def __init__(
         self,
-        features: FeaturesLike = None,
+        features: FeaturesLike = "all",
         *,
         catch24: bool = False,
         mask_nans: bool = True,
@@ -80,7 +87,7 @@ class Catch22(TransformerMixin, SeriesEstimator):
 
     @all_or_nothing
     def fit(self, X: CollectionLike, y: object = None) -> Self:
-        """Check the parameters and the series, and record the number of channels.
+        """Check the parameters and the series, and record the channels.
 
         Parameters
         ----------
@@ -94,7 +101,7 @@ class Catch22(TransformerMixin, SeriesEstimator):
         """
         self._checked_parameters()
         count_threads(self.n_jobs)
-        source = _source(X, self._fit_input)
+        source = as_source(_named(X), self._fit_input)
         # Converting the blocks checks them.
         deque(blocks(source, 0, len(source)), maxlen=0)
         return self
@@ -112,7 +119,7 @@ class Catch22(TransformerMixin, SeriesEstimator):
         ndarray of shape (n_cases, n_channels * n_features)
             All features of the first channel come first.
         """
-        return self._table(_source(X, self._new_input))
+        return self._table(as_source(X, self._new_input), X)
 
     @all_or_nothing
     def fit_transform(self, X: CollectionLike, y: object = None) -> Floats:
@@ -129,7 +136,7 @@ class Catch22(TransformerMixin, SeriesEstimator):
         ndarray of shape (n_cases, n_channels * n_features)
             All features of the first channel come first.
         """
-        return self._table(_source(X, self._fit_input))
+        return self._table(as_source(_named(X), self._fit_input), X)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         """Return the name of each column of the result.
@@ -137,27 +144,48 @@ class Catch22(TransformerMixin, SeriesEstimator):
         Parameters
         ----------
         input_features : array-like of str, optional
-            The names of the time points of a table, which are only checked.
+            The names of the channels. After fitting on a table with a series in each row, the
+            names of its columns, which are only checked.
 
         Returns
         -------
         ndarray of str objects
-            Short names, or those given as `features`. With several channels, each starts with
-            ``channel0_``, ``channel1_`` and so on.
+            Short names, or those given as `features`, after the channel's name: ``ax_mode_5``.
+            Unnamed channels are ``channel0``, ``channel1`` and so on, and a lone one adds nothing.
         """
         check_is_fitted(self, "n_channels_")
+        channels = self._channel_names()
         if input_features is not None:
-            self._check_input_features(np.asarray(input_features, dtype=object))
+            given = np.asarray(input_features, dtype=object)
+            if hasattr(self, "n_features_in_"):
+                self._check_time_points(given)
+            else:
+                channels = self._given_channels(tuple(map(str, given))) or channels
+        if not channels and self.n_channels_ > 1:
+            channels = tuple(f"channel{position}" for position in range(self.n_channels_))
+        prefixes = [f"{channel}_" for channel in channels] if channels else [""]
         names = choose(self.features, self.catch24).names
-        if self.n_channels_ > 1:
-            names = tuple(f"channel{i}_{name}" for i in range(self.n_channels_) for name in names)
-        return np.array(names, dtype=object)
+        return np.array([prefix + name for prefix in prefixes for name in names], dtype=object)
 
-    def _check_input_features(self, given: NDArray[np.object_]) -> None:
+    def _given_channels(self, given: tuple[str, ...]) -> Names:
+        """Return `input_features` as the names of the channels, unless they name none."""
+        known = self._channel_names()
+        is_stand_in = all(re.fullmatch(r"x\d+", name) for name in given)
+        is_column_of_recordings = len(given) == 1 < self.n_channels_
+        if is_stand_in or is_column_of_recordings:
+            return None
+        if len(given) != self.n_channels_ or given != (known or given):
+            raise ValueError(
+                f"input_features is {list(given)}, but Catch22 was fitted with "
+                + (f"the channels {list(known)}." if known else f"{self.n_channels_} channels.")
+            )
+        return given
+
+    def _check_time_points(self, given: NDArray[np.object_]) -> None:
         # The wording is scikit-learn's, which its estimator checks look for.
         if not np.array_equal(given, getattr(self, "feature_names_in_", given)):
             raise ValueError("input_features is not equal to feature_names_in_.")
-        if len(given) != getattr(self, "n_features_in_", len(given)):
+        if len(given) != self.n_features_in_:
             raise ValueError(
                 "input_features should have length equal to number of features "
                 f"({self.n_features_in_}), got {len(given)}."
@@ -170,13 +198,18 @@ class Catch22(TransformerMixin, SeriesEstimator):
         positions = choose(self.features, self.catch24).positions
         return positions, check_bool("mask_nans", self.mask_nans)
 
-    def _table(self, source: Source) -> Floats:
-        return feature_table(source, *self._checked_parameters(), self.n_jobs, self.verbose)
+    def _table(self, source: Source, X: CollectionLike) -> Floats:
+        rows = feature_table(source, *self._checked_parameters(), self.n_jobs, self.verbose)
+        chosen = getattr(self, "_sklearn_output_config", {}).get("transform")
+        if is_panel(X) and (chosen or get_config()["transform_output"]) == "pandas":
+            # scikit-learn would take the panel's own index, which has a row for each time point.
+            return cast(
+                "Floats", import_module("pandas").DataFrame(rows, case_index(X), copy=False)
+            )
+        return rows
 
 
-def _source(X: CollectionLike, convert: Callable[[CollectionLike], Collection]) -> Source:
-    if not is_large(X):
-        return convert(X)
-    # The first case shows the shape of them all.
-    convert(X[:1])
-    return cast("Source", X)
+def _named(X: Any) -> CollectionLike:
+    """Make a named column of series a frame, whose one channel has that name."""
+    name = getattr(X, "name", None) if hasattr(type(X), "to_frame") else None
+    return X.to_frame() if isinstance(name, str) and name and is_nested(X.to_frame()) else X

@@ -46,10 +46,9 @@ def read_frame(frame: Any, name: str, channels: Names) -> tuple[Floats, Names]:
 def read_panel(frame: Any, name: str, channels: Names) -> tuple[Any, Names]:
     """Return the cases of a frame indexed by case and time, in the order of their first rows."""
     index = frame.index
-    clocks = [level for level, label in enumerate(index.names) if role_of(label) == TIME]
-    clock = clocks[-1] if clocks else index.nlevels - 1
+    clock = _clock_level(index)
     times = index.get_level_values(clock)
-    if not (clocks or times.name is None or times.dtype.kind in "mM"):
+    if not (role_of(times.name) == TIME or times.name is None or times.dtype.kind in "mM"):
         raise ValueError(
             f"{name} is indexed by {list(index.names)}, so each row could be a time point or a "
             f"whole series. For time points, name the level of time 'time'. For series, pass "
@@ -68,6 +67,16 @@ def read_panel(frame: Any, name: str, channels: Names) -> tuple[Any, Names]:
     if (lengths == lengths[0]).all():
         return values.reshape(len(lengths), lengths[0], -1).transpose(0, 2, 1), names
     return [case.T for case in np.split(values, lengths.cumsum()[:-1])], names
+
+
+def case_index(panel: Any) -> Any:
+    """Return a pandas index with an entry for each case that `read_panel` returns."""
+    return panel.index.droplevel(_clock_level(panel.index)).unique()
+
+
+def _clock_level(index: Any) -> int:
+    clocks = [level for level, label in enumerate(index.names) if role_of(label) == TIME]
+    return clocks[-1] if clocks else len(index.names) - 1
 
 
 def read_nested(frame: Any, name: str, channels: Names) -> tuple[list[Any], Names]:
