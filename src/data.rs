@@ -6,7 +6,7 @@ pub mod data {
     use pyo3::IntoPyObjectExt;
     use pyo3::prelude::*;
     use pyo3::pybacked::PyBackedStr;
-    use tsrust_data::{Label, ReadOptions, Scaling, Targets};
+    use tsrust_data::{Label, ReadOptions, Rounding, Scaling, Targets};
 
     use crate::arrays::{CollectionArg, CollectionParts, collection_parts};
     use crate::error::to_python;
@@ -59,24 +59,32 @@ pub mod data {
         Ok(text?.into_pyarray(py))
     }
 
+    fn rounding(exact: bool) -> Rounding {
+        if exact { Rounding::Keep } else { Rounding::Ignore }
+    }
+
     #[pyfunction]
+    #[pyo3(signature = (series, run, exact = false))]
     fn channel_moments(
         py: Python<'_>,
         series: CollectionArg<'_>,
         run: Run,
+        exact: bool,
     ) -> PyResult<Vec<(f64, f64)>> {
         let series = series.view()?;
-        run.detached(py, |job| tsrust_data::channel_moments(series, job))
+        run.detached(py, |job| tsrust_data::channel_moments(series, rounding(exact), job))
     }
 
     #[pyfunction]
+    #[pyo3(signature = (series, run, exact = false))]
     fn channel_extremes(
         py: Python<'_>,
         series: CollectionArg<'_>,
         run: Run,
+        exact: bool,
     ) -> PyResult<Vec<(f64, f64)>> {
         let series = series.view()?;
-        run.detached(py, |job| tsrust_data::channel_extremes(series, job))
+        run.detached(py, |job| tsrust_data::channel_extremes(series, rounding(exact), job))
     }
 
     #[pyclass(frozen)]
@@ -85,19 +93,23 @@ pub mod data {
     #[pymethods]
     impl Transform {
         #[staticmethod]
-        fn standardize(moments: Option<Vec<(f64, f64)>>) -> Self {
-            Self(moments.map_or(tsrust_data::Transform::Standardize, |moments| {
+        #[pyo3(signature = (moments, exact = false))]
+        fn standardize(moments: Option<Vec<(f64, f64)>>, exact: bool) -> Self {
+            Self(moments.map_or(tsrust_data::Transform::Standardize(rounding(exact)), |moments| {
                 let scalings = moments.iter().map(|&(mean, scale)| Scaling::standard(mean, scale));
                 tsrust_data::Transform::Scale(scalings.collect(), (0.0, 1.0))
             }))
         }
 
         #[staticmethod]
-        fn min_max(extremes: Option<Vec<(f64, f64)>>, range: (f64, f64)) -> Self {
-            Self(extremes.map_or(tsrust_data::Transform::MinMax(range), |extremes| {
-                let scalings = extremes.iter().map(|&(min, max)| Scaling::between(min, max));
-                tsrust_data::Transform::Scale(scalings.collect(), range)
-            }))
+        fn min_max(extremes: Option<Vec<(f64, f64)>>, range: (f64, f64), exact: bool) -> Self {
+            Self(extremes.map_or(
+                tsrust_data::Transform::MinMax(range, rounding(exact)),
+                |extremes| {
+                    let scalings = extremes.iter().map(|&(min, max)| Scaling::between(min, max));
+                    tsrust_data::Transform::Scale(scalings.collect(), range)
+                },
+            ))
         }
 
         #[staticmethod]
@@ -111,8 +123,8 @@ pub mod data {
         }
 
         #[staticmethod]
-        fn differences(order: usize) -> Self {
-            Self(tsrust_data::Transform::Differences(order))
+        fn differences(order: usize, exact: bool) -> Self {
+            Self(tsrust_data::Transform::Differences(order, rounding(exact)))
         }
 
         #[staticmethod]

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 
 import tsrust
 from reference import preprocessing as reference
+from saved_models import FOLDER
 from strategies import collections
 from tsrust.preprocessing import (
     Differences,
@@ -88,6 +89,35 @@ def test_scalers_are_right_at_any_magnitude(kind, per_series):
         assert_allclose(scale(moved), scale(X), atol=1e-12)
     for level in [0.0, 0.1, 1e-310, -1.7e308]:
         assert_equal(scale(np.full((2, 7), level)), np.zeros((2, 7)))
+
+
+@pytest.mark.parametrize("per_series", [True, False])
+@pytest.mark.parametrize("kind", [Standardize, MinMaxScale])
+def test_scalers_tell_rounding_from_a_small_signal(kind, per_series):
+    scale, t = kind(per_series=per_series).fit_transform, np.arange(50.0)[None]
+    for constant in [np.diff(0.1 * t), np.sin(t) ** 2 + np.cos(t) ** 2, [[0.3, 0.1 + 0.2]]]:
+        assert np.abs(scale(constant)).max() < 1e-12
+        assert np.ptp(kind(per_series=per_series, exact=True).fit_transform(constant)) >= 1
+    noise = np.random.default_rng(0).standard_normal((1, 20_000))
+    for signal in [1e9 + noise, 1e12 + noise, 1e-200 * noise]:
+        assert_allclose(scale(signal), scale(noise), atol=1e-3)
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+def test_the_steps_of_a_line_hold_no_signal(order):
+    t = np.arange(20_000.0)
+    lines = np.array([0.1 * t, 1.7e9 + 0.02 * t, 1e-200 * (3 - 0.7 * t)])
+    steps = Differences(order).transform(lines)
+    assert_allclose(steps[:, 0], np.array([0.1, 0.02, -0.7e-200]) * (order == 1), rtol=1e-4)
+    assert not Standardize().transform(steps).any()
+    assert_equal(Differences(order, exact=True).transform(lines), np.diff(lines, order))
+    bent = lines * (1 + 1e-12 * (t == 9_000))
+    assert_equal(Differences(order).transform(bent), np.diff(bent, order))
+
+
+@pytest.mark.parametrize("name", ["Standardize", "MinMaxScale", "Differences"])
+def test_a_step_from_the_first_release_still_takes_rounding_for_real(name):
+    assert tsrust.load(FOLDER / "format_1" / f"{name}.tsrust").exact
 
 
 @pytest.mark.parametrize("transformer", ALL, ids=str)

@@ -2,7 +2,7 @@
 
 use criterion::{Criterion, Throughput};
 use tsrust_core::{CollectionBuf, Job};
-use tsrust_data::{ReadOptions, Transform, read, write_ts_rows};
+use tsrust_data::{ReadOptions, Rounding, Transform, read, write_ts_rows};
 
 fn main() {
     let wave = |case: usize| (0..3 * (20 + case)).map(|t| (t as f64).sin()).collect::<Vec<_>>();
@@ -18,11 +18,11 @@ fn main() {
     group.bench_function("write", |b| b.iter(write));
     group.bench_function("read", |b| b.iter(|| read(&file, ReadOptions::default(), &job).unwrap()));
     for transform in [
-        Transform::Standardize,
-        Transform::MinMax((0.0, 1.0)),
+        Transform::Standardize(Rounding::Ignore),
+        Transform::MinMax((0.0, 1.0), Rounding::Ignore),
         Transform::Resample(170),
         Transform::FillGaps,
-        Transform::Differences(1),
+        Transform::Differences(1, Rounding::Ignore),
         Transform::Periodogram,
     ] {
         let mut out = vec![0.0; 3 * transform.offsets(series).unwrap()[series.n_cases()]];

@@ -25,6 +25,6 @@ pub use error::{Error, Fault};
 pub use read::{
     Dataset, Decimal, Label, ReadOptions, TableStart, Targets, TextColumn, read, read_columns,
 };
-pub use scale::{Scaling, channel_extremes, channel_moments};
+pub use scale::{Rounding, Scaling, channel_extremes, channel_moments};
 pub use transform::Transform;
 pub use write::write_ts_rows;

@@ -8,7 +8,7 @@ use tsrust_core::signal::{self, Periodogram};
 use tsrust_core::{Collection, Job, dispatch};
 
 use crate::Error;
-use crate::scale::{Scaling, extremes};
+use crate::scale::{Rounding, Scaling};
 
 /// About 100 µs of the lightest transform, which is a few times the cost of waking a thread.
 const VALUES_PER_TASK: usize = 1 << 16;
@@ -17,9 +17,9 @@ const VALUES_PER_TASK: usize = 1 << 16;
 #[derive(Debug, Clone, PartialEq)]
 pub enum Transform {
     /// Gives it mean 0 and variance 1, or zeros if it is flat.
-    Standardize,
+    Standardize(Rounding),
     /// Stretches it from the first number to the second, or gives the first if it is flat.
-    MinMax((f64, f64)),
+    MinMax((f64, f64), Rounding),
     /// Applies that channel's scaling, and then takes 0 and 1 to the two numbers.
     Scale(Vec<Scaling>, (f64, f64)),
     /// Interpolates it linearly at this many evenly spaced places.
@@ -27,7 +27,7 @@ pub enum Transform {
     /// Replaces NaN by linear interpolation, and by the nearest value at either end.
     FillGaps,
     /// Takes the differences between neighbours, this many times over.
-    Differences(usize),
+    Differences(usize, Rounding),
     /// Takes the magnitudes of its Fourier transform, as [`Periodogram`] does.
     Periodogram {
         /// Whether to take out the mean first.
@@ -54,7 +54,7 @@ impl Transform {
         let mut offsets = memory::zeros(&[series.n_cases() + 1])?;
         for (case, length) in series.lengths().enumerate() {
             match (self.length(length), self) {
-                (0, &Self::Differences(order)) => {
+                (0, &Self::Differences(order, _)) => {
                     return Err(Error::TooShort { case, length, order });
                 }
                 (0, _) => return Err(tsrust_core::Error::EmptySeries { case }.into()),
@@ -95,7 +95,7 @@ impl Transform {
     fn length(&self, n_timepoints: usize) -> usize {
         match *self {
             Self::Resample(length) => length,
-            Self::Differences(order) => n_timepoints.saturating_sub(order),
+            Self::Differences(order, _) => n_timepoints.saturating_sub(order),
             Self::Periodogram { .. } => Periodogram::n_bins(n_timepoints),
             _ => n_timepoints,
         }
@@ -128,7 +128,7 @@ impl Transform {
         match self {
             Self::FillGaps if out[0].is_nan() => Err(Error::NothingKnown { case, channel }),
             // These cannot leave the range of a double.
-            Self::FillGaps | Self::Standardize | Self::Resample(_) => Ok(()),
+            Self::FillGaps | Self::Standardize(_) | Self::Resample(_) => Ok(()),
             // No early exit, so that the check vectorises.
             _ if dispatch!(_ => out.iter().fold(true, |all, v| all & v.is_finite())) => Ok(()),
             _ => Err(Error::Overflow { case }),
@@ -144,12 +144,11 @@ impl Transform {
         job: &Job<'_>,
     ) -> Result<(), Error> {
         match self {
-            Self::Standardize => {
-                Scaling::standardizing(once(values)).apply(values, (0.0, 1.0), out)
+            Self::Standardize(rounding) => {
+                Scaling::standardizing(once(values), *rounding).apply(values, (0.0, 1.0), out)
             }
-            Self::MinMax(range) => {
-                let (min, max) = extremes(once(values));
-                Scaling::between(min, max).apply(values, *range, out);
+            Self::MinMax(range, rounding) => {
+                Scaling::spanning(values, *rounding).apply(values, *range, out)
             }
             Self::Scale(scalings, range) => scalings[channel].apply(values, *range, out),
             Self::Resample(_) => signal::resample(values, out),
@@ -157,9 +156,14 @@ impl Transform {
                 out.copy_from_slice(values);
                 fill_gaps(out);
             }
-            Self::Differences(0) => out.copy_from_slice(values),
-            Self::Differences(1) => signal::differences(values, out),
-            Self::Differences(_) => repeated_differences(values, out, &mut scratch.steps, job)?,
+            Self::Differences(0, _) => out.copy_from_slice(values),
+            Self::Differences(order, rounding) => {
+                match order {
+                    1 => signal::differences(values, out),
+                    _ => repeated_differences(values, out, &mut scratch.steps, job)?,
+                }
+                rounding.level_steps(values, out);
+            }
             Self::Periodogram { center } => {
                 scratch.periodogram.get_or_insert_default().compute(values, *center, out)?
             }

@@ -18,9 +18,13 @@ class _Scaler(SeriesTransformer):
 
     _statistics: ClassVar[tuple[str, str]]
     per_series: bool
+    exact: bool
 
     def _measure(self, series: Collection, run: Run) -> list[tuple[float, float]]:
         raise NotImplementedError
+
+    def _is_exact(self) -> bool:
+        return check_bool("exact", self.exact)
 
     def _learns(self) -> bool:
         # Tags are read before fit, which is where a bad value is refused.
@@ -48,6 +52,10 @@ class _Scaler(SeriesTransformer):
                 raise ValueError(f"{name} is not one finite number for each channel")
             setattr(self, name, values)
 
+    @classmethod
+    def _from_format_1(cls, parameters: dict[str, Any], state: dict[str, Any] | None) -> None:
+        parameters["exact"] = True
+
 
 class Standardize(_Scaler):
     """Give each channel mean 0 and standard deviation 1: the z-score.
@@ -60,6 +68,9 @@ class Standardize(_Scaler):
         True scales each series by its own mean and deviation, which leaves only its shape and
         needs no fitting. False uses those of all the training series, which puts the channels on
         one scale and keeps the differences in level between series.
+    exact : bool, default=False
+        By default a channel is flat if its values differ by no more than rounding could explain:
+        1e-15 of their size for each time point, and at most 1e-12. True scales up any difference.
     n_jobs : int, optional
         The number of threads. By default, one for each core.
     verbose : bool, default=False
@@ -84,17 +95,23 @@ class Standardize(_Scaler):
     scale_: Floats
 
     def __init__(
-        self, per_series: bool = True, *, n_jobs: int | None = None, verbose: bool = False
+        self,
+        per_series: bool = True,
+        *,
+        exact: bool = False,
+        n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.per_series = per_series
+        self.exact = exact
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _measure(self, series: Collection, run: Run) -> list[tuple[float, float]]:
-        return data.channel_moments(series, run)
+        return data.channel_moments(series, run, self._is_exact())
 
     def _native(self) -> data.Transform:
-        return data.Transform.standardize(self._learned())
+        return data.Transform.standardize(self._learned(), self._is_exact())
 
 
 class MinMaxScale(_Scaler):
@@ -109,6 +126,9 @@ class MinMaxScale(_Scaler):
     per_series : bool, default=True
         True uses each series' own extremes, and needs no fitting. False uses those of all the
         training series, so new values can fall outside the range.
+    exact : bool, default=False
+        By default a channel is flat if its values differ by no more than rounding could explain:
+        1e-15 of their size for each time point, and at most 1e-12. True scales up any difference.
     n_jobs : int, optional
         The number of threads. By default, one for each core.
     verbose : bool, default=False
@@ -117,7 +137,7 @@ class MinMaxScale(_Scaler):
     Attributes
     ----------
     data_min_, data_max_ : ndarray of shape (n_channels,)
-        The extremes of the training series, if ``per_series=False``.
+        The extremes of the training series (equal for a flat channel), if ``per_series=False``.
 
     Examples
     --------
@@ -135,16 +155,18 @@ class MinMaxScale(_Scaler):
         feature_range: tuple[float, float] = (0, 1),
         *,
         per_series: bool = True,
+        exact: bool = False,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.feature_range = feature_range
         self.per_series = per_series
+        self.exact = exact
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _measure(self, series: Collection, run: Run) -> list[tuple[float, float]]:
-        return data.channel_extremes(series, run)
+        return data.channel_extremes(series, run, self._is_exact())
 
     def _native(self) -> data.Transform:
         ends = np.asarray(self.feature_range)
@@ -154,4 +176,6 @@ class MinMaxScale(_Scaler):
                 "feature_range must be two finite numbers, the lower one first, not "
                 f"{self.feature_range!r}."
             )
-        return data.Transform.min_max(self._learned(), (float(ends[0]), float(ends[1])))
+        return data.Transform.min_max(
+            self._learned(), (float(ends[0]), float(ends[1])), self._is_exact()
+        )

@@ -116,6 +116,9 @@ class Differences(SeriesTransformer):
     ----------
     order : int, default=1
         How many times to do so. Each time makes the series one shorter.
+    exact : bool, default=False
+        By default the steps of a straight line come out equal, so that a later scaling finds no
+        signal in their rounding. True leaves them as subtraction gives them.
     n_jobs : int, optional
         The number of threads. By default, one for each core.
     verbose : bool, default=False
@@ -128,13 +131,26 @@ class Differences(SeriesTransformer):
     [array([3., 5., 7.]), array([-1.])]
     """
 
-    def __init__(self, order: int = 1, *, n_jobs: int | None = None, verbose: bool = False) -> None:
+    def __init__(
+        self,
+        order: int = 1,
+        *,
+        exact: bool = False,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
         self.order = order
+        self.exact = exact
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _native(self) -> data.Transform:
-        return data.Transform.differences(check_int("order", self.order, 0))
+        order = check_int("order", self.order, 0)
+        return data.Transform.differences(order, check_bool("exact", self.exact))
+
+    @classmethod
+    def _from_format_1(cls, parameters: dict[str, Any], state: dict[str, Any] | None) -> None:
+        parameters["exact"] = True
 
 
 class Periodogram(SeriesTransformer):
