@@ -10,6 +10,7 @@ from statistics import geometric_mean
 import cpuinfo
 import data_rows
 import distance_rows
+import elastic_rows
 import feature_rows
 import forest_rows
 import gak_rows
@@ -19,7 +20,7 @@ from harness import Note, Workers
 import tsrust
 from tables import print_header, print_row, spell_seconds
 
-FAMILIES = [distance_rows, gak_rows, feature_rows, forest_rows, data_rows]
+FAMILIES = [distance_rows, elastic_rows, gak_rows, feature_rows, forest_rows, data_rows]
 
 
 def parse_arguments():

@@ -7,7 +7,7 @@ from harness import Job
 from inputs import channels_last
 
 
-def _is_plain(*collections):
+def is_plain(*collections):
     """Tell whether all series have one channel and one length."""
     shapes = {x.shape for X in collections for x in X}
     return len(shapes) == 1 and shapes.pop()[0] == 1
@@ -126,7 +126,7 @@ class DtwMatrix(Job):
         from tsdistances import dtw_distance
 
         distance = partial(dtw_distance, band=_tsdistances_band(radius, X[0]), par=False)
-        if _is_plain(X, Y):
+        if is_plain(X, Y):
             A, B = np.array(_rows(X)), np.array(_rows(Y))
             return lambda: np.sqrt(distance(A, B))
         # It takes no lists, so series of unequal lengths go pair by pair.
@@ -144,7 +144,7 @@ class DtwMatrix(Job):
         from wildboar.distance import pairwise_distance
 
         options = {"metric": "dtw", "metric_params": {"r": _wildboar_band(radius, X[0])}}
-        return _is_plain(X, Y) and (lambda: pairwise_distance(X[:, 0], Y[:, 0], **options))
+        return is_plain(X, Y) and (lambda: pairwise_distance(X[:, 0], Y[:, 0], **options))
 
 
 class Neighbors(Job):
@@ -168,7 +168,7 @@ class Neighbors(Job):
         from dtaidistance.subsequence.dtw import subsequence_search
 
         if len(X[0]) > 1:
-            return _vote_on(DtwMatrix.dtaidistance(queries, X, radius), y, k)
+            return vote_on(DtwMatrix.dtaidistance(queries, X, radius), y, k)
         candidates, rows = _rows(X), _rows(queries)
         options = {"use_c": True} | _dtaidistance_band(radius)
 
@@ -190,22 +190,22 @@ class Neighbors(Job):
         return lambda: model.predict(B, lengths=b_lengths)
 
     def tsdistances(X, y, queries, radius, k):
-        return _vote_on(DtwMatrix.tsdistances(queries, X, radius), y, k)
+        return vote_on(DtwMatrix.tsdistances(queries, X, radius), y, k)
 
     def tslearn(X, y, queries, radius, k):
-        return _vote_on(DtwMatrix.tslearn(queries, X, radius), y, k)
+        return vote_on(DtwMatrix.tslearn(queries, X, radius), y, k)
 
     def wildboar(X, y, queries, radius, k):
         from wildboar.distance import KNeighborsClassifier
 
-        if not _is_plain(X, queries):
+        if not is_plain(X, queries):
             return None
         band = {"r": _wildboar_band(radius, X[0])}
         model = KNeighborsClassifier(k, metric="dtw", metric_params=band).fit(X[:, 0], y)
         return lambda: model.predict(queries[:, 0])
 
 
-def _vote_on(distances, y, k):
+def vote_on(distances, y, k):
     def predict():
         nearest = np.argsort(distances(), axis=1, kind="stable")[:, :k]
         return [np.bincount(votes).argmax() for votes in y[nearest]]

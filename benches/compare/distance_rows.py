@@ -60,13 +60,20 @@ _MATRICES = {
     "GunPoint": (150, 50),
     "ItalyPowerDemand": (1029, 67),
     "Adiac": (64, 128),
+    "SmoothSubspace": (150, 150),
 }
 _UNEVEN = {
     "BasicMotions": (40, 40),
     "JapaneseVowels": (370, 270),
     "PickupGestureWiimoteZ": (50, 50),
 }
-_QUERIES = {"OSULeaf": 20, "ArrowHead": 175, "ItalyPowerDemand": 1029, "Computers": 6}
+_QUERIES = {
+    "OSULeaf": 20,
+    "ArrowHead": 175,
+    "ItalyPowerDemand": 1029,
+    "Computers": 6,
+    "SmoothSubspace": 150,
+}
 _METHODS = ["kneighbors", "predict_proba", "predict_one", "evaluate", "KNNRegressor.predict"]
 _WINDOW_SETS = ["ArrowHead", "GunPoint", "ECG200", "Lightning7"]
 
@@ -78,6 +85,12 @@ ROWS = [
     Row("dtw, 10,000 points", jobs.Dtw, {"walks": partial(_pair, 10_000)}, 8, threaded=False),
     Row("1-NN, no band", jobs.Neighbors, _searches(_QUERIES, None), 35),
     Row("1-NN, window 0.1", jobs.Neighbors, _searches(_QUERIES | {"Computers": 20}, 0.1), 20),
+    Row(
+        "1-NN, short series of many channels",
+        jobs.Neighbors,
+        _searches({"JapaneseVowels": 370}, None),
+        20,
+    ),
     Row(
         "k-NN, spoken digits",
         jobs.Neighbors,
