@@ -151,6 +151,18 @@ impl<T: Float> Batch<T> {
         self.n_channels
     }
 
+    /// Each lane of `cell(time)` at the last time point of that lane's series.
+    #[inline(always)]
+    pub(crate) fn at_ends<'a>(&self, cell: impl Fn(usize) -> &'a Lanes<T>) -> Lanes<T> {
+        let mut cells = *cell(self.longest - 1);
+        if self.shortest < self.longest {
+            for (lane, length) in self.lengths().iter().enumerate() {
+                cells.0.as_mut()[lane] = cell(length - 1).0.as_ref()[lane];
+            }
+        }
+        cells
+    }
+
     /// One channel of one series.
     #[inline]
     pub fn channel(&self, lane: usize, channel: usize) -> impl Iterator<Item = T> {

@@ -1,12 +1,14 @@
 //! The matrix of distances.
 
-use tsrust_core::{Collection, Job};
+use tsrust_core::lanes::Lanes;
+use tsrust_core::{Collection, Job, dispatch};
 
 use crate::batch::Batch;
-use crate::lanes::LaneKernel;
+use crate::lanes::{GROUP, Group, LaneKernel, suits_groups};
 use crate::matrix::{LANES, Measure, fill};
+use crate::metric::Total;
 use crate::pair::PairKernel;
-use crate::{Diagonals, Error, Warping};
+use crate::{Diagonals, Error, Warping, scale};
 
 /// Fills `out`, row after row, with the distance from each series of `rows` to each of
 /// `columns`. Without `columns` they are the rows, and half the matrix is computed.
@@ -39,7 +41,7 @@ pub fn distance_matrix(
 
 impl Measure for Warping {
     type Side<'a> = Collection<'a>;
-    type Scratch = (PairKernel, LaneKernel);
+    type Scratch = (PairKernel, LaneKernel, Group);
 
     fn series<'a>(side: Self::Side<'a>) -> Collection<'a> {
         side
@@ -56,7 +58,7 @@ impl Measure for Warping {
 
     fn of_pair(
         &self,
-        (pair, _): &mut Self::Scratch,
+        (pair, ..): &mut Self::Scratch,
         (queries, query): (Collection<'_>, usize),
         (candidates, candidate): (Collection<'_>, usize),
         job: &Job<'_>,
@@ -66,12 +68,39 @@ impl Measure for Warping {
 
     fn of_batch(
         &self,
-        (_, lanes): &mut Self::Scratch,
+        (_, lanes, _): &mut Self::Scratch,
         (queries, query): (Collection<'_>, usize),
         _: (Collection<'_>, &[usize]),
         batch: &Batch,
         job: &Job<'_>,
     ) -> Result<[f64; LANES], Error> {
         lanes.distances(queries.series(query), batch, self, job)
+    }
+
+    fn suits_groups(&self, n_channels: usize, longest: usize) -> bool {
+        suits_groups(self, n_channels, longest) && self.metric.traits().total == Total::Squares
+    }
+
+    fn of_group(
+        &self,
+        (_, lanes, group): &mut Self::Scratch,
+        (queries, cases): (Collection<'_>, &[usize]),
+        batch: &Batch,
+        values: &mut [Lanes<f64>; GROUP],
+        job: &Job<'_>,
+    ) -> Result<(), Error> {
+        self.metric.check(batch.n_channels(), batch.longest())?;
+        group
+            .refill(cases.iter().map(|&case| queries.series(case).values()), batch.n_channels())?;
+        group.totals(batch, self, values, job)?;
+        dispatch!(simd => {
+            for (values, &case) in values.iter_mut().zip(cases) {
+                *values = match scale::roots_if_safe(simd, values, batch.lengths().len()) {
+                    Some(roots) => roots,
+                    None => Lanes(lanes.distances(queries.series(case), batch, self, job)?),
+                };
+            }
+            Ok(())
+        })
     }
 }

@@ -4,6 +4,8 @@
 //! is finite and not tiny lost nothing to overflow or underflow. Any other pair is computed again,
 //! multiplied by a power of two, which is exact. The decision rests on the pair alone.
 
+use fearless_simd::prelude::*;
+use tsrust_core::lanes::Lanes;
 use tsrust_core::{Series, memory};
 
 use crate::metric::Total;
@@ -29,6 +31,14 @@ pub fn is_safe(total: f64, kind: Total) -> bool {
         Total::Lengths => (SMALLEST_SAFE_TOTAL..f64::INFINITY).contains(&(total * total)),
         Total::Count => total < f64::INFINITY,
     }
+}
+
+/// The roots of totals of squares, if the first `n_used` are safe.
+#[inline(always)]
+pub fn roots_if_safe<S: Simd>(simd: S, totals: &Lanes<f64>, n_used: usize) -> Option<Lanes<f64>> {
+    let totals = totals.load(simd);
+    let is_safe = totals.simd_ge(SMALLEST_SAFE_TOTAL) & totals.simd_lt(f64::INFINITY);
+    (is_safe.to_bitmask().trailing_ones() as usize >= n_used).then_some(Lanes::of(totals.sqrt()))
 }
 
 /// The distance of `x` and `y`, for which a kernel gave `total`. If that cannot be trusted,

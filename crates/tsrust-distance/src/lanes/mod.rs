@@ -5,6 +5,7 @@
 
 mod comparison;
 mod gaps;
+mod group;
 mod narrow;
 mod sweep;
 mod tables;
@@ -15,6 +16,7 @@ use tsrust_core::{Job, Series, dispatch, memory};
 
 pub(crate) use self::comparison::Comparison;
 use self::gaps::{ManyChannels, OneChannel, Padded};
+pub(crate) use self::group::{GROUP, Group, SMALLEST_GROUP, suits_groups};
 use self::sweep::Sweep;
 use crate::batch::Batch;
 use crate::metric::{Elastic, Total, with_metric};
@@ -113,13 +115,14 @@ impl LaneKernel {
                 }
             }
         }
-        let mut totals = self.totals(&comparison, job)?.0;
-        // The usual cases, in vector instructions.
-        match (kind, totals.iter().fold(true, |all, &total| all & scale::is_safe(total, kind))) {
-            (Total::Squares, true) => return Ok(totals.map(f64::sqrt)),
-            (Total::Lengths, true) => return Ok(totals),
-            _ => {}
+        let totals = self.totals(&comparison, job)?;
+        if kind == Total::Squares
+            && let Some(roots) =
+                dispatch!(simd => scale::roots_if_safe(simd, &totals, batch.lengths().len()))
+        {
+            return Ok(roots.0);
         }
+        let mut totals = totals.0;
         for (lane, &length) in batch.lengths().iter().enumerate() {
             let (total, limit) = (totals[lane], comparison.limit.0[lane]);
             totals[lane] = if scale::is_safe(total, kind) {

@@ -112,13 +112,7 @@ impl<T: Float> Sweep<T> {
             }
             bottom += ROWS;
         }
-        let mut totals = row[MARGIN + n_columns - 1];
-        if batch.shortest() < batch.longest() {
-            for (lane, length) in batch.lengths().iter().enumerate() {
-                totals.0.as_mut()[lane] = row[MARGIN + border + length - 1].0.as_ref()[lane];
-            }
-        }
-        Ok(totals)
+        Ok(batch.at_ends(|time| &row[MARGIN + border + time]))
     }
 }
 

@@ -10,12 +10,13 @@ mod tiles;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use tsrust_core::lanes::Float;
+use tsrust_core::lanes::{Float, Lanes};
 use tsrust_core::{Collection, Job};
 use zerocopy::{FromBytes, IntoBytes};
 
 use self::tiles::{Sorted, Tiling};
 use crate::batch::Batch;
+use crate::lanes::{GROUP, SMALLEST_GROUP};
 use crate::{Diagonals, Error};
 
 pub(crate) const LANES: usize = f64::LANES;
@@ -60,6 +61,23 @@ pub(crate) trait Measure: Sync {
         batch: &Batch,
         job: &Job<'_>,
     ) -> Result<[f64; LANES], Error>;
+
+    /// Whether [`Measure::of_group`] takes series of up to `longest` points.
+    fn suits_groups(&self, _n_channels: usize, _longest: usize) -> bool {
+        false
+    }
+
+    /// Sets what [`Measure::of_batch`] gives for each of up to [`GROUP`] queries.
+    fn of_group(
+        &self,
+        _scratch: &mut Self::Scratch,
+        _queries: (Self::Side<'_>, &[usize]),
+        _batch: &Batch,
+        _values: &mut [Lanes<f64>; GROUP],
+        _job: &Job<'_>,
+    ) -> Result<(), Error> {
+        unreachable!("the measure suits no groups")
+    }
 }
 
 /// Does for any measure what [`crate::distance_matrix`] describes.
@@ -135,6 +153,23 @@ impl<M: Measure> Matrix<'_, '_, M> {
         if self.is_symmetric {
             queries.end = queries.end.min(batch.end);
         }
+        let mut gather = |lanes: &mut Batch| match std::mem::replace(&mut is_gathered, true) {
+            false => lanes.refill(cases.iter().map(|&case| self.candidates.series.series(case))),
+            true => Ok(()),
+        };
+        // The queries that meet the whole batch.
+        let full = queries.start..if self.is_symmetric {
+            queries.end.min(batch.start)
+        } else {
+            queries.end
+        };
+        if self.groups_pay(full.clone(), batch.clone()) {
+            gather(lanes)?;
+            let n_done =
+                self.fill_in_groups(scratch, lanes, &self.queries.cases[full], cases, job)?;
+            queries.start += n_done;
+            n_entries += n_done * cases.len() * if self.is_symmetric { 2 } else { 1 };
+        }
         for place in queries {
             let query = (self.sides.0, self.queries.cases[place]);
             let mut wanted = 0..batch.len();
@@ -144,9 +179,7 @@ impl<M: Measure> Matrix<'_, '_, M> {
             }
             n_entries += wanted.len() * if self.is_symmetric { 2 } else { 1 };
             if self.lanes_pay(self.queries.length(place), batch.start, wanted.len()) {
-                if !std::mem::replace(&mut is_gathered, true) {
-                    lanes.refill(cases.iter().map(|&case| self.candidates.series.series(case)))?;
-                }
+                gather(lanes)?;
                 let values = self.measure.of_batch(scratch, query, (side, cases), lanes, job)?;
                 wanted.for_each(|lane| self.store(query.1, cases[lane], values[lane]));
             } else {
@@ -158,6 +191,39 @@ impl<M: Measure> Matrix<'_, '_, M> {
         }
         job.advance(n_entries);
         Ok(())
+    }
+
+    /// Fills in the entries of all but the last few of `queries`, and returns how many that is.
+    fn fill_in_groups(
+        &self,
+        scratch: &mut M::Scratch,
+        lanes: &Batch,
+        queries: &[usize],
+        candidates: &[usize],
+        job: &Job<'_>,
+    ) -> Result<usize, Error> {
+        let (mut values, mut n_done) = ([0.0.in_every_lane(); GROUP], 0);
+        for group in queries.chunks(GROUP).filter(|group| group.len() >= SMALLEST_GROUP) {
+            self.measure.of_group(scratch, (self.sides.0, group), lanes, &mut values, job)?;
+            for (&query, values) in group.iter().zip(&values) {
+                candidates
+                    .iter()
+                    .zip(values.0)
+                    .for_each(|(&case, one)| self.store(query, case, one));
+            }
+            n_done += group.len();
+        }
+        Ok(n_done)
+    }
+
+    /// Whether these places are enough, and their series short enough, to go in groups.
+    fn groups_pay(&self, queries: Range<usize>, batch: Range<usize>) -> bool {
+        // Series that share a tile or a batch are alike in length.
+        queries.len() >= SMALLEST_GROUP
+            && self.measure.suits_groups(
+                self.queries.series.n_channels(),
+                self.queries.length(queries.start).max(self.candidates.length(batch.start)),
+            )
     }
 
     /// Whether all lanes together are quicker than `n_pairs` single pairs.

@@ -51,6 +51,7 @@ pub(crate) struct Traits {
     pub total: Total,
     pub drops: bool,
     pub by_channel: bool,
+    pub is_plain: bool,
 }
 
 impl Metric {
@@ -87,7 +88,12 @@ impl Metric {
     #[inline]
     pub(crate) fn traits(&self) -> Traits {
         fn of<M: Elastic>(_: &M) -> Traits {
-            Traits { total: M::TOTAL, drops: M::DROPS, by_channel: M::BY_CHANNEL }
+            Traits {
+                total: M::TOTAL,
+                drops: M::DROPS,
+                by_channel: M::BY_CHANNEL,
+                is_plain: M::IS_PLAIN,
+            }
         }
         with_metric!(self, one => of(one))
     }

@@ -10,9 +10,10 @@ use super::stages::Stages;
 use super::store::Store;
 use super::templates;
 use crate::Error;
+use crate::lanes::GROUP;
 
 /// The most queries that share one pass over the training set.
-const QUERIES_PER_TASK: usize = 16;
+const QUERIES_PER_TASK: usize = 4 * GROUP;
 /// With this many tasks for each thread, the last one to finish keeps the others waiting little.
 const TASKS_PER_THREAD: usize = 16;
 /// Cells, before pruning, that repay waking another thread (benchmark `search`).
@@ -147,8 +148,9 @@ impl Split {
             / training.n_channels() as f64;
         let n_threads = n_threads.min((n_cells / CELLS_PER_THREAD) as usize).max(1);
         let n_tasks = if n_threads == 1 { 1 } else { n_threads * TASKS_PER_THREAD };
+        let share = (n_queries / n_tasks).clamp(1, QUERIES_PER_TASK);
         Self {
-            group_size: (n_queries / n_tasks).clamp(1, QUERIES_PER_TASK),
+            group_size: if share < GROUP { share } else { share / GROUP * GROUP },
             n_parts: (n_threads / n_queries).clamp(1, n_batches),
         }
     }

@@ -12,6 +12,7 @@
 //! the filters follows Rakthanmanon et al. (2012).
 
 mod bounds;
+mod exhaustive;
 mod filter;
 mod index;
 mod neighbor;

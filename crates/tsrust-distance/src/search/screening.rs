@@ -30,12 +30,14 @@ pub(super) struct Screener<'a> {
     kernel: LaneKernel<f32>,
     /// For each channel, a lower bound on the distances of the channels after it.
     later_bounds: Vec<Lanes<f32>>,
+    /// How many batches of candidates have been aligned, which tells how well the bounds work.
+    pub n_aligned: usize,
 }
 
 impl<'a> Screener<'a> {
     pub fn new(store: &'a Store, job: &'a Job<'a>) -> Self {
-        let (filter, pace, batch, kernel, later_bounds) = Default::default();
-        Self { store, job, filter, pace, batch, kernel, later_bounds }
+        let (filter, pace, batch, kernel, later_bounds, n_aligned) = Default::default();
+        Self { store, job, filter, pace, batch, kernel, later_bounds, n_aligned }
     }
 
     /// Offers the series of these stored batches to the query's shortlist.
@@ -98,6 +100,7 @@ impl<'a> Screener<'a> {
         if query.shortlist.margin().is_none() {
             return Ok([0.0; f32::LANES]);
         }
+        self.n_aligned += 1;
         self.store.gather(slots.iter().copied(), &mut self.batch)?;
         if query.warping.is_by_channel(query.series.n_channels()) {
             return dispatch!(simd => self.estimate_by_channel(simd, query));

@@ -2,12 +2,14 @@
 
 use tsrust_core::{Collection, Job, memory};
 
+use super::exhaustive::{self, Exhaustive};
 use super::neighbor::Neighbor;
 use super::query::Query;
 use super::refine::Refiner;
 use super::screening::Screener;
 use super::store::Store;
 use crate::Error;
+use crate::lanes::GROUP;
 
 /// Stored batches in a block: enough to choose promising candidates from, and few enough that short
 /// series stay in the cache for a group of queries (benchmark `search`).
@@ -19,11 +21,17 @@ const MOST_TIES: usize = 1024;
 pub(super) struct Stages<'a> {
     pub screener: Screener<'a>,
     pub refiner: Refiner<'a>,
+    store: &'a Store,
+    job: &'a Job<'a>,
+    exhaustive: Exhaustive,
+    /// The queries that have been screened with bounds.
+    n_bounded: usize,
 }
 
 impl<'a> Stages<'a> {
     pub fn new(store: &'a Store, training: Collection<'a>, job: &'a Job<'a>) -> Self {
-        Self { screener: Screener::new(store, job), refiner: Refiner::new(store, training, job) }
+        let (screener, refiner) = (Screener::new(store, job), Refiner::new(store, training, job));
+        Self { store, job, screener, refiner, exhaustive: Exhaustive::default(), n_bounded: 0 }
     }
 
     /// The nearest among the given stored batches, as many for each query, one after another.
@@ -33,6 +41,43 @@ impl<'a> Stages<'a> {
         batches: &[usize],
         with_distances: bool,
     ) -> Result<Vec<Neighbor>, Error> {
+        if batches.len() <= BATCHES_PER_BLOCK {
+            self.screen_one_block(queries, batches)?;
+        } else {
+            self.screen_blocks(queries, batches)?;
+        }
+        let mut found = memory::with_capacity(&[queries.len(), queries[0].shortlist.k()])?;
+        for query in queries {
+            self.refiner.conclude(query, with_distances)?;
+            found.extend_from_slice(&query.nearest);
+        }
+        Ok(found)
+    }
+
+    /// Screens with bounds or without, whichever has been quicker. The result is the same.
+    fn screen_one_block(
+        &mut self,
+        queries: &mut [Query<'_>],
+        block: &[usize],
+    ) -> Result<(), Error> {
+        let mut queries: Vec<_> = queries.iter_mut().collect();
+        queries.sort_unstable_by_key(|query| query.series.n_timepoints());
+        for group in queries.chunks_mut(GROUP) {
+            if exhaustive::pays(block.len(), self.screener.n_aligned, self.n_bounded)
+                && exhaustive::suits(self.store, group)
+            {
+                self.exhaustive.screen(self.store, group, block, self.job)?;
+            } else {
+                self.n_bounded += group.len();
+                group
+                    .iter_mut()
+                    .try_for_each(|query| self.screener.screen_batches(query, block))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn screen_blocks(&mut self, queries: &mut [Query<'_>], batches: &[usize]) -> Result<(), Error> {
         for block in batches.chunks(BATCHES_PER_BLOCK) {
             for query in queries.iter_mut() {
                 self.screener.screen_batches(query, block)?;
@@ -42,11 +87,6 @@ impl<'a> Stages<'a> {
                 }
             }
         }
-        let mut found = memory::with_capacity(&[queries.len(), queries[0].shortlist.k()])?;
-        for query in queries {
-            self.refiner.conclude(query, with_distances)?;
-            found.extend_from_slice(&query.nearest);
-        }
-        Ok(found)
+        Ok(())
     }
 }

@@ -1,0 +1,98 @@
+//! Screening short series without bounds: a group of queries is aligned with every stored batch.
+//!
+//! Among a few hundred short series that is often quicker than finding the candidates.
+
+use fearless_simd::prelude::*;
+use tsrust_core::lanes::{Float, LaneSet, Lanes};
+use tsrust_core::{Job, dispatch};
+
+use super::query::Query;
+use super::shortlist::Survivor;
+use super::store::{LARGEST_ESTIMATE, Store};
+use crate::Error;
+use crate::lanes::{GROUP, Group, SMALLEST_GROUP, suits_groups};
+use crate::metric::Total;
+
+/// What a search with bounds costs for each query, and for each batch that it aligns, in the time of
+/// a batch here (benchmark `search`).
+const COST_OF_BOUNDS: usize = 4;
+const COST_OF_ALIGNING: usize = 3;
+
+/// One thread's scratch space for screening without bounds.
+#[derive(Debug, Default)]
+pub(super) struct Exhaustive {
+    group: Group<f32>,
+    /// For each batch, the totals of each query.
+    totals: Vec<[Lanes<f32>; GROUP]>,
+}
+
+/// Whether a search with bounds is slower, given that it aligned `n_aligned` for `n_queries`.
+pub(super) fn pays(n_batches: usize, n_aligned: usize, n_queries: usize) -> bool {
+    let (n_aligned, n_queries) = (n_aligned.max(1), n_queries.max(1));
+    n_batches * n_queries <= COST_OF_BOUNDS * n_queries + COST_OF_ALIGNING * n_aligned
+}
+
+/// Whether [`Exhaustive::screen`] takes these queries.
+pub(super) fn suits(store: &Store, queries: &[&mut Query<'_>]) -> bool {
+    let suits = |query: &&mut Query<'_>| {
+        let longest = store.longest.max(query.series.n_timepoints());
+        query.shortlist.margin().is_some()
+            && query.warping.metric.traits().total == Total::Squares
+            && suits_groups(&query.warping, query.series.n_channels(), longest)
+    };
+    queries.len() >= SMALLEST_GROUP && queries.iter().all(suits)
+}
+
+impl Exhaustive {
+    /// Offers the series of these stored batches to the shortlists of a group of queries.
+    pub fn screen(
+        &mut self,
+        store: &Store,
+        queries: &mut [&mut Query<'_>],
+        batches: &[usize],
+        job: &Job<'_>,
+    ) -> Result<(), Error> {
+        let n_channels = queries[0].series.n_channels();
+        self.group.refill(queries.iter().map(|query| &query.values[..]), n_channels)?;
+        self.totals.resize(batches.len(), [0.0.in_every_lane(); GROUP]);
+        for (totals, &index) in self.totals.iter_mut().zip(batches) {
+            self.group.totals(&store.batches[index], &queries[0].screened, totals, job)?;
+        }
+        dispatch!(simd => {
+            for (place, query) in queries.iter_mut().enumerate() {
+                self.offer(simd, store, query, place, batches)?;
+            }
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    fn offer<S: Simd>(
+        &mut self,
+        simd: S,
+        store: &Store,
+        query: &mut Query<'_>,
+        place: usize,
+        batches: &[usize],
+    ) -> Result<(), Error> {
+        let mut best = f32::INFINITY.in_every_lane().load(simd);
+        for totals in &mut self.totals {
+            let estimates = totals[place].load(simd).sqrt().min(LARGEST_ESTIMATE);
+            (totals[place], best) = (Lanes::of(estimates), best.min(estimates));
+        }
+        if query.shortlist.k() == 1 {
+            query.shortlist.cap(&mut [best.reduce_min()]);
+        } else {
+            query.shortlist.cap(&mut best.to_array());
+        }
+        for (estimates, &index) in self.totals.iter().zip(batches) {
+            let within = estimates[place].load(simd).simd_le(query.shortlist.cutoff()).to_bitmask();
+            for lane in LaneSet(within & ((1 << store.batches[index].lengths().len()) - 1)) {
+                let (slot, estimate) = (index * f32::LANES + lane, estimates[place].0[lane]);
+                query.shortlist.reserve(1)?;
+                query.shortlist.offer(Survivor { slot, estimate });
+            }
+        }
+        Ok(())
+    }
+}
