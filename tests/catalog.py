@@ -36,12 +36,15 @@ ESTIMATORS = PREDICTORS + TRANSFORMERS
 BATCH_FUNCTIONS = {
     "dtw_matrix": tsrust.dtw_matrix,
     "dtw_matrix of two": lambda X, **options: tsrust.dtw_matrix(X, X[:5], **options),
+    "distance_matrix": lambda X, **options: tsrust.distance_matrix(X, metric="twe", **options),
     "gak_matrix": lambda X, **options: tsrust.gak_matrix(X, sigma=3.0, **options),
     "catch22": tsrust.catch22,
 }
 PAIR_FUNCTIONS = {
     "dtw": tsrust.dtw,
     "dtw_path": lambda x, y: tsrust.dtw_path(x, y)[1],
+    "distance": lambda x, y: tsrust.distance(x, y, metric="erp"),
+    "distance_path": lambda x, y: tsrust.distance_path(x, y, metric="twe")[1],
     "gak": lambda x, y: tsrust.gak(x, y, sigma=3.0),
 }
 

@@ -175,3 +175,13 @@ def test_bad_parameters_are_refused(options, message):
 def test_msm_has_no_path_for_several_channels():
     with pytest.raises(ValueError, match="pass one channel at a time"):
         distance_path(*walks(20, 20, n_channels=2), metric="msm")
+
+
+@pytest.mark.parametrize("metric", ["dtw", "adtw"])
+@settings(max_examples=25)
+@given(collections(cases=(10, 24), lengths=(1, 47)), bands, st.sampled_from([1, 1e-200, 1e200]))
+def test_short_series_in_groups_have_the_bits_of_pairs(instruction_set, metric, X, band, scale):
+    X, options = [x * scale for x in X], {"metric": metric, **band}
+    expected = np.array([[distance(x, y, **options) for y in X] for x in X])
+    assert_array_equal(distance_matrix(X, **options), expected)
+    assert_array_equal(distance_matrix(X[:10], X, **options), expected[:10])

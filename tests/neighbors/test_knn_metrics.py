@@ -92,3 +92,14 @@ def test_a_model_file_keeps_the_metric(tmp_path):
 def test_fit_refuses_a_bad_metric(options, message):
     with pytest.raises(ValueError, match=message):
         KNNClassifier(**options).fit(*labelled_series())
+
+
+@pytest.mark.parametrize("metric", ["dtw", "adtw"])
+@settings(max_examples=25)
+@given(collections(cases=(35, 200), lengths=(1, 30)), bands, st.sampled_from([1, 2, 20]))
+def test_short_queries_in_groups_find_what_they_find_alone(instruction_set, metric, X, band, k):
+    queries, X = X[:11], X[11:]
+    model = KNNRegressor(k, metric=metric, **band).fit(X, np.arange(len(X)))
+    alone = np.concatenate([model.kneighbors([query]) for query in queries], axis=1)
+    assert_array_equal(model.kneighbors(queries), alone)
+    check_search(X, queries, k, metric, {}, **band)

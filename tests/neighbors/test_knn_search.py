@@ -1,5 +1,8 @@
 """The pruned search gives the neighbours of brute force, ties included."""
 
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from reference.knn import distances_to_all, nearest
 from strategies import collections
 from tsrust import KNNClassifier, KNNRegressor
+from tsrust._native import neighbors
 
 bands = st.one_of(
     st.just({}),
@@ -176,3 +180,13 @@ def test_auto_scores_are_those_of_refitting_without_each_case():
         others = ~np.eye(14, dtype=bool)
         guesses = [model.fit(X[rest], y[rest]).predict(X[~rest])[0] for rest in others]
         assert scores[step] == np.mean(guesses == y)
+
+
+def test_threads_that_share_an_unpickled_model_build_one_index(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(5000, 40))
+    model = pickle.loads(pickle.dumps(KNNClassifier().fit(X, np.arange(5000) % 2)))
+    built, build = [], neighbors.Index
+    monkeypatch.setattr(neighbors, "Index", lambda *args: built.append(1) or build(*args))
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(model.predict_one, X[:8])) == [0, 1] * 4
+    assert built == [1]

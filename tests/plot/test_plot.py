@@ -46,6 +46,23 @@ def test_alignment_draws_the_warping_path(ax):
     assert matches[:, 0, 1].min() > matches[:, 1, 1].max()
 
 
+@pytest.mark.parametrize(
+    ("options", "channels"),
+    [
+        ({"metric": "twe", "lmbda": 0.1}, slice(None)),
+        ({"metric": "msm"}, 1),
+        ({"metric": "lcss", "epsilon": 0}, slice(None)),
+    ],
+)
+def test_alignment_draws_the_path_of_another_metric(ax, options, channels):
+    x, y = np.random.default_rng(0).normal(size=(2, 2, 20))
+    plot.alignment(x, y, channel=1, ax=ax, **options)
+    matches = np.reshape(ax.collections[0].get_segments(), (-1, 2, 2))
+    assert_equal(matches[:, :, 0], tsrust.distance_path(x[channels], y[channels], **options)[0])
+    distance = tsrust.distance(x, y, **options)
+    assert ax.get_title() == f"{options['metric'].upper()} distance {distance:.4g}"
+
+
 @pytest.mark.parametrize("kind", [tsrust.KNNClassifier, tsrust.KNNRegressor])
 def test_neighbors_are_drawn_as_the_model_sees_them(ax, kind):
     X, y = make_gestures(12, random_state=0)

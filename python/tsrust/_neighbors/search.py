@@ -1,6 +1,7 @@
 """The training series with their index, and the searches that run on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,14 +40,16 @@ class TrainingSet:
 
     series: Collection
     _index: neighbors.Index | None = None
+    _building: Lock = field(default_factory=Lock)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.series,)
 
     def index(self, run: Run) -> neighbors.Index:
-        """Return the index, which is built on first use."""
+        """Return the index, which is built on first use: once, though a worker has many threads."""
         if self._index is None:
-            self._index = neighbors.Index(self.series, Run(run.n_threads))
+            with self._building:
+                self._index = self._index or neighbors.Index(self.series, Run(run.n_threads))
         return self._index
 
     def check_suits(self, warping: Warping) -> None:
