@@ -52,12 +52,12 @@ pub mod forest {
         normalise: bool,
     ) -> PyResult<KeyedCurves<'_>> {
         let scheme = scheme.build()?;
-        let mut importance = Importance::new(scheme.layout());
+        let mut importance = Importance::new(scheme.layout(), scaling(normalise));
         for (tree, splits) in trees.into_iter().enumerate() {
             let plan = scheme.plan(tree).map_err(to_python)?;
             importance.add(&plan, splits.into_iter()).map_err(to_python)?;
         }
-        Ok(keyed(py, importance.curves(scaling(normalise))))
+        Ok(keyed(py, importance.curves()))
     }
 
     #[pyfunction]

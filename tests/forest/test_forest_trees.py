@@ -108,6 +108,14 @@ def test_trees_match_scikit_learn_where_no_columns_tie():
     np.testing.assert_allclose(grow(X, labels, n_classes=40).outputs(queries), expected)
 
 
+def test_very_many_cases_are_sorted_as_few_are():
+    X = np.random.default_rng(0).normal(size=(40_000, 2))
+    y = (X[:, 1] > -0.7).astype(int) + (X[:, 0] > 0.4)
+    columns, thresholds, _ = grow(X, y, n_classes=3).splits()
+    assert len(columns) == 3
+    np.testing.assert_allclose(thresholds, np.take([0.4, -0.7], columns), atol=2e-3)
+
+
 def test_the_time_series_tree_matches_aeon_on_columns_of_one_range():
     aeon = pytest.importorskip("aeon.classification.sklearn")
     rng = np.random.default_rng(1)

@@ -75,11 +75,11 @@ impl Forest {
     /// # Errors
     /// If the curves do not fit in memory.
     pub fn importance(&self, scaling: Scaling) -> Result<Curves, Error> {
-        let mut importance = Importance::new(&self.layout);
+        let mut importance = Importance::new(&self.layout, scaling);
         for (plan, tree) in self.trees() {
             importance.add(plan, tree.splits().map(|(column, _, gain)| (column, gain)))?;
         }
-        Ok(importance.curves(scaling))
+        Ok(importance.curves())
     }
 
     /// Writes the mean of the trees' outputs to `out`, a C-order `(n_cases, n_outputs)` array:

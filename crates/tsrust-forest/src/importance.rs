@@ -29,9 +29,10 @@ pub struct Curves {
 /// The gains of the splits, added up tree by tree.
 pub struct Importance<'a> {
     layout: &'a Layout,
+    scaling: Scaling,
     /// At each point, the gains of the splits that cover it.
     gains: BTreeMap<(View, usize, &'static str), Vec<f64>>,
-    /// The number of those splits.
+    /// The number of those splits, if the scaling needs it.
     n_splits: BTreeMap<(View, usize, &'static str), Vec<f64>>,
     /// At each point, the intervals that start there less those that have just ended.
     coverage_steps: BTreeMap<(View, usize), Vec<f64>>,
@@ -41,9 +42,9 @@ pub struct Importance<'a> {
 
 impl<'a> Importance<'a> {
     /// Starts with no trees.
-    pub fn new(layout: &'a Layout) -> Self {
+    pub fn new(layout: &'a Layout, scaling: Scaling) -> Self {
         let (gains, n_splits, coverage_steps) = Default::default();
-        Self { layout, gains, n_splits, coverage_steps, of_length: None }
+        Self { layout, scaling, gains, n_splits, coverage_steps, of_length: None }
     }
 
     /// Adds a tree's `splits`, each a column of its `plan` with a gain.
@@ -72,17 +73,23 @@ impl<'a> Importance<'a> {
                 continue;
             };
             let key = (views[view], channel, attribute.name());
-            for (curves, term) in [(&mut self.gains, gain), (&mut self.n_splits, 1.0)] {
+            let add = |curves, term| {
                 let sums = curve(curves, key, key.0.length(*n_timepoints))?;
                 sums[start..end].iter_mut().for_each(|sum| *sum += term);
+                Ok::<_, Error>(())
+            };
+            add(&mut self.gains, gain)?;
+            if self.scaling == Scaling::BySplits {
+                add(&mut self.n_splits, 1.0)?;
             }
         }
         Ok(())
     }
 
     /// The curves of the trees so far. They are 0 where no split reached.
-    pub fn curves(self, scaling: Scaling) -> Curves {
-        let Self { mut gains, n_splits, coverage_steps: mut coverage, of_length, .. } = self;
+    pub fn curves(self) -> Curves {
+        let Self { scaling, mut gains, n_splits, coverage_steps: mut coverage, of_length, .. } =
+            self;
         for counts in coverage.values_mut() {
             counts.pop();
             (1..counts.len()).for_each(|point| counts[point] += counts[point - 1]);

@@ -140,11 +140,12 @@ impl Plan {
     /// The position of a column's view, its interval and its attribute; `None` for the length.
     #[inline]
     pub(crate) fn source(&self, mut column: usize) -> Option<(usize, Interval, Attribute)> {
-        for (view, IntervalSet { intervals, attributes }) in self.sets.iter().enumerate() {
-            if let Some(&interval) = intervals.get(column / attributes.len()) {
-                return Some((view, interval, attributes[column % attributes.len()]));
+        for (view, set) in self.sets.iter().enumerate() {
+            if column < set.n_columns() {
+                let width = set.attributes.len();
+                return Some((view, set.intervals[column / width], set.attributes[column % width]));
             }
-            column -= intervals.len() * attributes.len();
+            column -= set.n_columns();
         }
         None
     }

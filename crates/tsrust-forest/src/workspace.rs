@@ -40,6 +40,7 @@ impl Workspace {
     }
 
     /// Fills one of `columns` for each of `attributes`, at the rows of `cases`.
+    #[inline(always)]
     pub fn measure<'v>(
         &mut self,
         interval_of: impl Fn(u32) -> &'v [f64] + Copy,

@@ -98,7 +98,8 @@ impl SortedColumns {
             for column in unsorted.by_ref().take(LANES - 1) {
                 (group[n_lanes], n_lanes) = (column, n_lanes + 1);
             }
-            let sorted = self.sorter.sort(group.map(|column| matrix.column(column)), cases)?;
+            let sorted =
+                self.sorter.sort(group.map(|column| matrix.column(column)), n_lanes, cases)?;
             let lanes = (0..n_lanes).filter(|&lane| sorted.varies(lane));
             let start = self.columns.len() * cases.len();
             self.columns.extend(lanes.clone().map(|lane| group[lane]));

@@ -20,6 +20,14 @@ use super::ranks::Entry;
 
 /// The classes of a stretch are counted in the bytes of one integer.
 const MOST_COUNTED_CLASSES: usize = size_of::<u128>();
+const ONE_OF_CLASS: [u128; MOST_COUNTED_CLASSES] = {
+    let (mut ones, mut position) = ([1; MOST_COUNTED_CLASSES], 0);
+    while position < MOST_COUNTED_CLASSES {
+        ones[position] <<= 8 * position;
+        position += 1;
+    }
+    ones
+};
 
 /// How many entries of a node to bound together, if that pays. A bound costs something for each
 /// class, and loosens with the length. Timings of `fit` were flat around this one.
@@ -101,8 +109,6 @@ pub(super) struct Entropy<'a> {
     position_of_class: Vec<u32>,
     /// The same for each case of the node.
     position_of_case: Vec<u32>,
-    /// For each case of the node, a 1 in the byte of its class.
-    one_of_case: Vec<u128>,
     /// Where each of the node's classes starts in `class_gains`.
     firsts: Vec<u32>,
     /// How far a scan has come in each.
@@ -122,7 +128,6 @@ impl<'a> Entropy<'a> {
             class_steps: memory::with_capacity(&[table.len() + n_classes])?,
             position_of_class: memory::zeros(&[n_classes])?,
             position_of_case: memory::zeros(&[labels.len()])?,
-            one_of_case: memory::zeros(&[labels.len()])?,
             firsts: memory::with_capacity(&[n_classes])?,
             places: memory::with_capacity(&[n_classes])?,
             stretch: None,
@@ -157,7 +162,8 @@ impl<'a> Entropy<'a> {
     /// How many of `entries` each of the node's classes has.
     #[inline]
     fn count(&self, entries: &[Entry]) -> [u8; MOST_COUNTED_CLASSES] {
-        let one = |entry: &Entry| self.one_of_case[entry.case as usize];
+        let position = |entry: &Entry| self.position_of_case[entry.case as usize] as usize;
+        let one = |entry: &Entry| ONE_OF_CLASS[position(entry) % MOST_COUNTED_CLASSES];
         let (groups, rest) = entries.as_chunks::<4>();
         let sums = groups.iter().map(|[a, b, c, d]| one(a) + one(b) + one(c) + one(d));
         (sums.sum::<u128>() + rest.iter().map(one).sum::<u128>()).to_le_bytes()
@@ -201,7 +207,6 @@ impl Criterion for Entropy<'_> {
         for &case in cases {
             let position = self.position_of_class[self.classes.labels[case as usize] as usize];
             self.position_of_case[case as usize] = position;
-            self.one_of_case[case as usize] = 1_u128.unbounded_shl(position.saturating_mul(8));
         }
         self.stretch = stretch_length(n, self.firsts.len());
         summary

@@ -10,6 +10,9 @@ use tsrust_core::{Error, dispatch, memory};
 /// The number of columns that are sorted together.
 pub(super) const LANES: usize = 8;
 
+/// Beyond this many cases the rows outgrow the cache, and sorting each column alone is faster.
+const MOST_CASES_IN_LANES: usize = 1 << 15;
+
 /// The keys from here on stand for NaN. Values are halved to stay below it.
 const MISSING_KEY: f64 = f64::from_bits(0x7fe8 << 48);
 
@@ -34,27 +37,31 @@ type Row = [f64; LANES];
 #[derive(Default)]
 pub(super) struct Sorter {
     storage: Vec<f64>,
+    apart: [Vec<i64>; LANES],
 }
 
 /// Sorted columns, as rows with the bits of an [`Entry`] in each lane.
 pub(super) struct SortedLanes<'a>(&'a [Row]);
 
 impl Sorter {
-    /// Sorts and ranks the `cases` of each of `columns`.
+    /// Sorts and ranks the `cases` of the first `n_lanes` of `columns`.
     pub fn sort(
         &mut self,
         columns: [&[f64]; LANES],
+        n_lanes: usize,
         cases: &[u32],
     ) -> Result<SortedLanes<'_>, Error> {
         memory::resize(&mut self.storage, (cases.len() + 1) * LANES, 0.0)?;
         let to_cache_line = self.storage.as_ptr().addr().wrapping_neg() % 64 / size_of::<f64>();
         let rows = &mut self.storage[to_cache_line..].as_chunks_mut().0[..cases.len()];
         let case_bits = columns[0].len().next_power_of_two() as u64 - 1;
-        dispatch!(simd => {
-            write_keys(simd, columns, cases, case_bits, rows);
-            sort_lanes(simd, rows);
-            rank(simd, case_bits, rows);
-        });
+        dispatch!(simd => write_keys(simd, columns, cases, case_bits, rows));
+        if cases.len() <= MOST_CASES_IN_LANES {
+            dispatch!(simd => sort_lanes(simd, rows));
+        } else {
+            sort_apart(rows, &mut self.apart[..n_lanes])?;
+        }
+        dispatch!(simd => rank(simd, case_bits, rows));
         Ok(SortedLanes(rows))
     }
 }
@@ -77,6 +84,25 @@ impl SortedLanes<'_> {
             }
         }
     }
+}
+
+/// Sorts a lane of `rows` in each of `columns`.
+fn sort_apart(rows: &mut [Row], columns: &mut [Vec<i64>]) -> Result<(), Error> {
+    // Integers compare faster. This makes a float's bits sort as it does, and undoes itself.
+    let flip = |bits: i64| bits ^ (bits >> 63 & i64::MAX);
+    columns.iter_mut().try_for_each(|column| memory::resize(column, rows.len(), 0))?;
+    for (at, row) in rows.iter().enumerate() {
+        for (column, key) in columns.iter_mut().zip(row) {
+            column[at] = flip(key.to_bits().cast_signed());
+        }
+    }
+    columns.iter_mut().for_each(|column| column.sort_unstable());
+    for (at, row) in rows.iter_mut().enumerate() {
+        for (column, key) in columns.iter().zip(row) {
+            *key = f64::from_bits(flip(column[at]).cast_unsigned());
+        }
+    }
+    Ok(())
 }
 
 #[inline(always)]
