@@ -94,6 +94,15 @@ def test_fit_refuses_a_bad_metric(options, message):
         KNNClassifier(**options).fit(*labelled_series())
 
 
+@pytest.mark.parametrize("penalty", [1e-3, 0.02, 0.3, 1e30])
+def test_adtw_finds_short_neighbours_that_are_only_near_when_warped(penalty):
+    rng = np.random.default_rng(0)
+    bumps = np.exp(-((np.arange(24) - rng.uniform(3, 21, (42, 1))) ** 2))
+    X = bumps * rng.uniform(1, 3, (42, 1))
+    for k in (1, 3):
+        check_search(X[12:], X[:12], k, "adtw", {"warp_penalty": penalty})
+
+
 @pytest.mark.parametrize("metric", ["dtw", "adtw"])
 @settings(max_examples=25)
 @given(collections(cases=(35, 200), lengths=(1, 30)), bands, st.sampled_from([1, 2, 20]))

@@ -41,9 +41,18 @@ fn pairs(criterion: &mut Criterion) {
 
 fn matrices(criterion: &mut Criterion) {
     let (job, gak) = (&Job::new(1), Gak::new(10.0, Lags::All, Form::default()).unwrap());
-    for (n_rows, n_columns, length) in
-        [(16, 16, 400), (200, 200, 8), (200, 200, 47), (200, 200, 48), (3, 500, 24), (4, 500, 24), (1, 2000, 50), (3, 3, 1000), (5, 5, 1000), (7, 7, 1000)]
-    {
+    for (n_rows, n_columns, length) in [
+        (16, 16, 400),
+        (200, 200, 8),
+        (200, 200, 47),
+        (200, 200, 48),
+        (3, 500, 24),
+        (4, 500, 24),
+        (1, 2000, 50),
+        (3, 3, 1000),
+        (5, 5, 1000),
+        (7, 7, 1000),
+    ] {
         let series = noise(n_rows + n_columns, 1, length);
         let rows = series.view().slice(0..n_rows);
         let columns = series.view().slice(n_rows..n_rows + n_columns);

@@ -1,10 +1,10 @@
 //! The matrix of distances.
 
-use tsrust_core::lanes::Lanes;
+use tsrust_core::lanes::Float;
 use tsrust_core::{Collection, Job, dispatch};
 
 use crate::batch::Batch;
-use crate::lanes::{GROUP, Group, LaneKernel, suits_groups};
+use crate::lanes::{GROUP, Group, GroupKernel, LaneKernel, SMALLEST_GROUP, suits_groups};
 use crate::matrix::{LANES, Measure, fill};
 use crate::metric::Total;
 use crate::pair::PairKernel;
@@ -39,9 +39,18 @@ pub fn distance_matrix(
     fill(warping, rows, columns, out, job)
 }
 
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pair: PairKernel,
+    lanes: LaneKernel,
+    kernel: GroupKernel,
+    /// The queries of the last tile, with their cases. The next batch often meets the same ones.
+    groups: Vec<(Vec<usize>, Group)>,
+}
+
 impl Measure for Warping {
     type Side<'a> = Collection<'a>;
-    type Scratch = (PairKernel, LaneKernel, Group);
+    type Scratch = Scratch;
 
     fn series<'a>(side: Self::Side<'a>) -> Collection<'a> {
         side
@@ -58,7 +67,7 @@ impl Measure for Warping {
 
     fn of_pair(
         &self,
-        (pair, ..): &mut Self::Scratch,
+        Scratch { pair, .. }: &mut Scratch,
         (queries, query): (Collection<'_>, usize),
         (candidates, candidate): (Collection<'_>, usize),
         job: &Job<'_>,
@@ -68,7 +77,7 @@ impl Measure for Warping {
 
     fn of_batch(
         &self,
-        (_, lanes, _): &mut Self::Scratch,
+        Scratch { lanes, .. }: &mut Scratch,
         (queries, query): (Collection<'_>, usize),
         _: (Collection<'_>, &[usize]),
         batch: &Batch,
@@ -81,26 +90,35 @@ impl Measure for Warping {
         suits_groups(self, n_channels, longest) && self.metric.traits().total == Total::Squares
     }
 
-    fn of_group(
+    fn in_groups(
         &self,
-        (_, lanes, group): &mut Self::Scratch,
+        Scratch { lanes, kernel, groups, .. }: &mut Scratch,
         (queries, cases): (Collection<'_>, &[usize]),
         batch: &Batch,
-        values: &mut [Lanes<f64>; GROUP],
+        mut store: impl FnMut(usize, &[f64; LANES]),
         job: &Job<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<usize, Error> {
         self.metric.check(batch.n_channels(), batch.longest())?;
-        group
-            .refill(cases.iter().map(|&case| queries.series(case).values()), batch.n_channels())?;
-        group.totals(batch, self, values, job)?;
-        dispatch!(simd => {
-            for (values, &case) in values.iter_mut().zip(cases) {
-                *values = match scale::roots_if_safe(simd, values, batch.lengths().len()) {
-                    Some(roots) => roots,
-                    None => Lanes(lanes.distances(queries.series(case), batch, self, job)?),
-                };
+        let n_groups = (cases.len() + GROUP - SMALLEST_GROUP) / GROUP;
+        groups.resize_with(groups.len().max(n_groups), Default::default);
+        let mut totals = [0.0.in_every_lane(); GROUP];
+        for (cases, (members, group)) in cases.chunks(GROUP).zip(&mut groups[..n_groups]) {
+            if !members.iter().eq(cases) {
+                let values = cases.iter().map(|&case| queries.series(case).values());
+                group.refill(values, batch.n_channels())?;
+                cases.clone_into(members);
             }
-            Ok(())
-        })
+            kernel.totals(group, batch, &self.metric, self.band, &mut totals, job)?;
+            dispatch!(simd => {
+                for (totals, &case) in totals.iter().zip(cases) {
+                    match scale::roots_if_safe(simd, totals, batch.lengths().len()) {
+                        Some(roots) => store(case, &roots.0),
+                        None => store(case, &lanes.distances(queries.series(case), batch, self, job)?),
+                    }
+                }
+                Ok::<_, Error>(())
+            })?;
+        }
+        Ok(cases.len().min(n_groups * GROUP))
     }
 }

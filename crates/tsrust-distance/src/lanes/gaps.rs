@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{Simd, SimdBase};
 use tsrust_core::lanes::{Float, Lanes, Vector};
-use tsrust_core::memory;
+use tsrust_core::{kernel, memory};
 
 use super::comparison::{Comparison, MARGIN};
 use crate::Error;
@@ -43,20 +43,13 @@ impl<T: Float> Padded<T> {
         comparison: &Comparison<'a, T>,
         n_channels: usize,
     ) -> Result<Sides<'a, T>, Error> {
-        let (batch, n_rows, zero) = (comparison.batch, comparison.n_rows(), T::default());
-        let (border, leading) = (usize::from(M::DROPS), usize::from(M::DROPS || M::LOOKS_BACK));
-        self.query.clear();
-        memory::reserve(&mut self.query, MARGIN + (n_rows + 1) * n_channels)?;
-        self.query.extend_from_slice(&[zero; MARGIN][leading - border..]);
-        for run in comparison.query.chunks(if leading == 0 { usize::MAX } else { n_rows }) {
-            self.query.extend_from_slice(&[zero][..leading]);
-            self.query.extend_from_slice(run);
-        }
-
+        let (batch, border) = (comparison.batch, usize::from(M::DROPS));
+        let leading = usize::from(M::DROPS || M::LOOKS_BACK);
+        self.copy_query(comparison, MARGIN + border, leading)?;
         let (mut points, mut first) = (batch.points(), 0);
         if n_channels == 1 || M::STEPS || M::LOOKS_BACK {
             first = if n_channels == 1 { MARGIN } else { n_channels };
-            self.copy_points(comparison, first + border * n_channels, leading)?;
+            self.copy_points(simd, comparison, first + border * n_channels, leading)?;
             points = &self.points;
         }
         if M::STEPS {
@@ -77,32 +70,65 @@ impl<T: Float> Padded<T> {
             }
         }
         let (query, column_steps) = (&self.query, &self.column_steps);
-        Ok(Sides { query, stride: n_rows + leading, points, first, column_steps, n_channels })
+        Ok(Sides {
+            query,
+            stride: comparison.n_rows() + leading,
+            points,
+            first,
+            column_steps,
+            n_channels,
+        })
+    }
+
+    /// Puts the query from `start` on, after zeros, and with `n_zeros` between its channels.
+    #[inline(never)]
+    fn copy_query(
+        &mut self,
+        comparison: &Comparison<'_, T>,
+        start: usize,
+        n_zeros: usize,
+    ) -> Result<(), Error> {
+        let &Comparison { query, ref channels, .. } = comparison;
+        self.query.clear();
+        memory::reserve(&mut self.query, start + query.len() + channels.len())?;
+        self.query.resize(start - n_zeros, T::default());
+        for run in query.chunks(if n_zeros == 0 { usize::MAX } else { comparison.n_rows() }) {
+            self.query.extend(std::iter::repeat_n(T::default(), n_zeros));
+            self.query.extend_from_slice(run);
+        }
+        Ok(())
     }
 
     /// Puts the candidates from `start` on between infinite points, after `n_zeros` points of 0.
     #[inline(always)]
-    fn copy_points(
+    fn copy_points<S: Simd>(
         &mut self,
+        simd: S,
         &Comparison { batch, ref channels, .. }: &Comparison<'_, T>,
         start: usize,
         n_zeros: usize,
     ) -> Result<(), Error> {
         let (end, infinity) =
             (start + batch.longest() * channels.len(), T::INFINITY.in_every_lane());
-        memory::resize(&mut self.points, end + MARGIN, infinity)?;
-        self.points[..start].fill(infinity);
-        self.points[end..].fill(infinity);
-        for point in &mut self.points[start - n_zeros * channels.len()..start] {
-            point.0.as_mut()[..batch.lengths().len()].fill(T::default());
-        }
-        if channels.len() == batch.n_channels() {
-            self.points[start..end].copy_from_slice(batch.points());
-        } else {
-            let own = batch.points()[channels.start..].iter().step_by(batch.n_channels());
-            self.points[start..end].iter_mut().zip(own).for_each(|(copy, point)| *copy = *point);
-        }
-        Ok(())
+        // Compiled once, not for each metric.
+        kernel!(simd, {
+            memory::resize(&mut self.points, end + MARGIN, infinity)?;
+            self.points[..start].fill(infinity);
+            self.points[end..].fill(infinity);
+            for point in &mut self.points[start - n_zeros * channels.len()..start] {
+                point.0.as_mut()[..batch.lengths().len()].fill(T::default());
+            }
+            if channels.len() == batch.n_channels() {
+                self.points[start..end].copy_from_slice(batch.points());
+            } else {
+                let own = batch.points()[channels.start..].iter().step_by(batch.n_channels());
+                self.points[start..end]
+                    .iter_mut()
+                    .zip(own)
+                    .for_each(|(copy, point)| *copy = *point);
+            }
+            Ok(())
+        })
     }
 }
 

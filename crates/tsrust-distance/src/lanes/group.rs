@@ -11,7 +11,7 @@ use tsrust_core::{Job, Pace, dispatch, memory};
 use crate::batch::Batch;
 use crate::cell::{Gap, add_channel};
 use crate::metric::{Elastic, Terms, constant, with_metric};
-use crate::{Band, Diagonals, Error, Warping};
+use crate::{Band, Diagonals, Error, Metric, Warping};
 
 /// The queries in a group: enough to hide the latency of a cell (benchmark `pairwise`).
 pub(crate) const GROUP: usize = 6;
@@ -20,12 +20,17 @@ pub(crate) const SMALLEST_GROUP: usize = 4;
 /// Longer series gain more from pruning (benchmark `pairwise`).
 const LONGEST: usize = 47;
 
-/// Up to [`GROUP`] queries, with the scratch space for comparing them.
+/// Up to [`GROUP`] queries.
 #[derive(Debug, Default)]
 pub(crate) struct Group<T: Float = f64> {
     /// Time-major, as in a batch.
     values: Vec<[T; GROUP]>,
     lengths: [usize; GROUP],
+}
+
+/// The scratch space for comparing a group with a batch.
+#[derive(Debug, Default)]
+pub(crate) struct GroupKernel<T: Float = f64> {
     /// For each column, the last cell of each query that is under way.
     row: Vec<Lanes<T>>,
     pace: Pace,
@@ -65,19 +70,24 @@ impl<T: Float> Group<T> {
         }
         Ok(())
     }
+}
 
+impl<T: Float> GroupKernel<T> {
     /// Sets the last cell of each query in each lane. Unused lanes are infinite.
     #[inline]
     pub fn totals(
         &mut self,
+        group: &Group<T>,
         batch: &Batch<T>,
-        warping: &Warping,
+        metric: &Metric,
+        band: Band,
         totals: &mut [Lanes<T>; GROUP],
         job: &Job<'_>,
     ) -> Result<(), Error> {
-        self.pace.worked(GROUP * self.lengths[0] * batch.points().len(), job)?;
+        self.pace.worked(GROUP * group.lengths[0] * batch.points().len(), job)?;
         memory::resize(&mut self.row, GROUP * batch.longest(), T::INFINITY.in_every_lane())?;
-        with_metric!(&warping.metric, one => self.totals_under(one, batch, warping.band, totals));
+        let shape = &Shape::new(group, batch, band);
+        with_metric!(metric, one => self.totals_under(one, batch, shape, totals));
         Ok(())
     }
 
@@ -86,10 +96,9 @@ impl<T: Float> Group<T> {
         &mut self,
         metric: &M,
         batch: &Batch<T>,
-        band: Band,
+        shape: &Shape<'_, T>,
         totals: &mut [Lanes<T>; GROUP],
     ) {
-        let shape = &Shape::new(self.lengths, batch, band);
         if const { !M::IS_PLAIN } {
             unreachable!("only plain metrics suit groups");
         } else if batch.n_channels() == 1 {
@@ -106,7 +115,7 @@ impl<T: Float> Group<T> {
         simd: S,
         metric: &M,
         batch: &Batch<T>,
-        shape: &Shape,
+        shape: &Shape<'_, T>,
         totals: &mut [Lanes<T>; GROUP],
     ) {
         let parameter = constant(simd, metric.parameter());
@@ -122,7 +131,7 @@ impl<T: Float> Group<T> {
         &mut self,
         parameter: T::Vector<S>,
         batch: &Batch<T>,
-        shape: &Shape,
+        shape: &Shape<'_, T>,
         totals: &mut [Lanes<T>; GROUP],
     ) {
         let (simd, n_channels) =
@@ -131,13 +140,13 @@ impl<T: Float> Group<T> {
         let stored = &mut self.row.as_chunks_mut::<QUERIES>().0[..batch.longest()];
         let mut limits = [[Lanes::of(infinity); 2]; QUERIES];
         for first in (0..GROUP).step_by(QUERIES) {
-            let lengths = &self.lengths[first..][..QUERIES];
+            let lengths = &shape.group.lengths[first..][..QUERIES];
             if shape.needs_mask {
                 own_bands(simd, shape.band, lengths, batch, &mut limits);
             }
             stored.fill([Lanes::of(infinity); QUERIES]);
             for row in 0..shape.n_rows {
-                let values = &self.values[row * n_channels..][..n_channels];
+                let values = &shape.group.values[row * n_channels..][..n_channels];
                 let columns = shape.any.columns(row, batch.longest());
                 let corner = constant(simd, if row == 0 { 0.0 } else { f64::INFINITY });
                 let (mut left, mut diagonal) = ([infinity; QUERIES], [corner; QUERIES]);
@@ -193,8 +202,9 @@ impl<T: Float> Group<T> {
     }
 }
 
-/// What the matrices of a group have in common.
-struct Shape {
+/// A group, and what its matrices with one batch have in common.
+struct Shape<'a, T: Float> {
+    group: &'a Group<T>,
     n_rows: usize,
     fewest_rows: usize,
     band: Band,
@@ -204,11 +214,11 @@ struct Shape {
     needs_mask: bool,
 }
 
-impl Shape {
+impl<'a, T: Float> Shape<'a, T> {
     #[inline]
-    fn new<T: Float>(lengths: [usize; GROUP], batch: &Batch<T>, band: Band) -> Self {
-        let n_rows = lengths.into_iter().fold(0, usize::max);
-        let fewest_rows = lengths.into_iter().fold(n_rows, usize::min);
+    fn new(group: &'a Group<T>, batch: &Batch<T>, band: Band) -> Self {
+        let n_rows = group.lengths.into_iter().fold(0, usize::max);
+        let fewest_rows = group.lengths.into_iter().fold(n_rows, usize::min);
         let radius = band.radius(n_rows, batch.longest());
         let any = Diagonals {
             below: radius + n_rows.saturating_sub(batch.shortest()),
@@ -216,7 +226,7 @@ impl Shape {
         };
         let lengths_vary = (fewest_rows, batch.shortest()) != (n_rows, batch.longest());
         let needs_mask = lengths_vary && radius < n_rows.max(batch.longest());
-        Self { n_rows, fewest_rows, band, any, needs_mask }
+        Self { group, n_rows, fewest_rows, band, any, needs_mask }
     }
 }
 

@@ -16,7 +16,7 @@ use tsrust_core::{Job, Series, dispatch, memory};
 
 pub(crate) use self::comparison::Comparison;
 use self::gaps::{ManyChannels, OneChannel, Padded};
-pub(crate) use self::group::{GROUP, Group, SMALLEST_GROUP, suits_groups};
+pub(crate) use self::group::{GROUP, Group, GroupKernel, SMALLEST_GROUP, suits_groups};
 use self::sweep::Sweep;
 use crate::batch::Batch;
 use crate::metric::{Elastic, Total, with_metric};
@@ -199,7 +199,9 @@ impl<T: Float> LaneKernel<T> {
             return narrow::totals(metric, comparison, band, &mut self.sweep.pace, job);
         }
         // Compiled apart, each kernel keeps its strip in registers.
-        if const { !M::BY_CHANNEL } && comparison.channels.len() > 1 {
+        if const { matches!(M::TOTAL, Total::Count) && T::LANES == f32::LANES } {
+            unreachable!("a count is never estimated")
+        } else if const { !M::BY_CHANNEL } && comparison.channels.len() > 1 {
             dispatch!(simd => self.in_tallest_strips::<_, M, true>(simd, metric, comparison, job))
         } else {
             dispatch!(simd => self.in_tallest_strips::<_, M, false>(simd, metric, comparison, job))

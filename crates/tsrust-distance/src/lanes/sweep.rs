@@ -148,8 +148,9 @@ impl<'a, S: Simd, T: Float, G: Gaps<'a, S, T, ROWS>, const ROWS: usize> Strip<'a
         let row = Cell::from_mut(&mut row[MARGIN - lag..]).as_slice_of_cells();
         let mut start = columns.start;
         while start < columns.end {
-            let is_open = (open_start..open_end).contains(&start);
-            let is_before = start < open_start && open_start < open_end;
+            // Beside the work of several channels the mask is free, and one loop compiles sooner.
+            let is_open = G::LAG == 1 && (open_start..open_end).contains(&start);
+            let is_before = G::LAG == 1 && start < open_start && open_start < open_end;
             let end = if is_open {
                 open_end
             } else if is_before {
@@ -165,7 +166,7 @@ impl<'a, S: Simd, T: Float, G: Gaps<'a, S, T, ROWS>, const ROWS: usize> Strip<'a
                     if M::LAGS { &lag_terms[diagonal + index..][..lag + ROWS] } else { &[] };
                 Step { column: start + index, points, stored, mask, lag_terms }
             };
-            if is_open {
+            if const { G::LAG == 1 } && is_open {
                 for read in steps {
                     self.step::<M>(simd, step(read, None));
                 }

@@ -10,13 +10,13 @@ mod tiles;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use tsrust_core::lanes::{Float, Lanes};
+use tsrust_core::lanes::Float;
 use tsrust_core::{Collection, Job};
 use zerocopy::{FromBytes, IntoBytes};
 
 use self::tiles::{Sorted, Tiling};
 use crate::batch::Batch;
-use crate::lanes::{GROUP, SMALLEST_GROUP};
+use crate::lanes::SMALLEST_GROUP;
 use crate::{Diagonals, Error};
 
 pub(crate) const LANES: usize = f64::LANES;
@@ -62,21 +62,21 @@ pub(crate) trait Measure: Sync {
         job: &Job<'_>,
     ) -> Result<[f64; LANES], Error>;
 
-    /// Whether [`Measure::of_group`] takes series of up to `longest` points.
+    /// Whether [`Measure::in_groups`] takes series of up to `longest` points.
     fn suits_groups(&self, _n_channels: usize, _longest: usize) -> bool {
         false
     }
 
-    /// Sets what [`Measure::of_batch`] gives for each of up to [`GROUP`] queries.
-    fn of_group(
+    /// Stores what [`Measure::of_batch`] gives for all but the last few queries, and counts them.
+    fn in_groups(
         &self,
         _scratch: &mut Self::Scratch,
         _queries: (Self::Side<'_>, &[usize]),
         _batch: &Batch,
-        _values: &mut [Lanes<f64>; GROUP],
+        _store: impl FnMut(usize, &[f64; LANES]),
         _job: &Job<'_>,
-    ) -> Result<(), Error> {
-        unreachable!("the measure suits no groups")
+    ) -> Result<usize, Error> {
+        Ok(0)
     }
 }
 
@@ -165,8 +165,9 @@ impl<M: Measure> Matrix<'_, '_, M> {
         };
         if self.groups_pay(full.clone(), batch.clone()) {
             gather(lanes)?;
-            let n_done =
-                self.fill_in_groups(scratch, lanes, &self.queries.cases[full], cases, job)?;
+            let store = |query, values: &[f64; LANES]| self.store(query, cases, values);
+            let full = (self.sides.0, &self.queries.cases[full]);
+            let n_done = self.measure.in_groups(scratch, full, lanes, store, job)?;
             queries.start += n_done;
             n_entries += n_done * cases.len() * if self.is_symmetric { 2 } else { 1 };
         }
@@ -174,46 +175,23 @@ impl<M: Measure> Matrix<'_, '_, M> {
             let query = (self.sides.0, self.queries.cases[place]);
             let mut wanted = 0..batch.len();
             if self.is_symmetric && place >= batch.start {
-                self.store(query.1, query.1, self.measure.of_self(query)?);
+                self.store(query.1, &[query.1], &[self.measure.of_self(query)?]);
                 (wanted.start, n_entries) = (place + 1 - batch.start, n_entries + 1);
             }
             n_entries += wanted.len() * if self.is_symmetric { 2 } else { 1 };
             if self.lanes_pay(self.queries.length(place), batch.start, wanted.len()) {
                 gather(lanes)?;
                 let values = self.measure.of_batch(scratch, query, (side, cases), lanes, job)?;
-                wanted.for_each(|lane| self.store(query.1, cases[lane], values[lane]));
+                self.store(query.1, &cases[wanted.clone()], &values[wanted]);
             } else {
                 for &case in &cases[wanted] {
                     let value = self.measure.of_pair(scratch, query, (side, case), job)?;
-                    self.store(query.1, case, value);
+                    self.store(query.1, &[case], &[value]);
                 }
             }
         }
         job.advance(n_entries);
         Ok(())
-    }
-
-    /// Fills in the entries of all but the last few of `queries`, and returns how many that is.
-    fn fill_in_groups(
-        &self,
-        scratch: &mut M::Scratch,
-        lanes: &Batch,
-        queries: &[usize],
-        candidates: &[usize],
-        job: &Job<'_>,
-    ) -> Result<usize, Error> {
-        let (mut values, mut n_done) = ([0.0.in_every_lane(); GROUP], 0);
-        for group in queries.chunks(GROUP).filter(|group| group.len() >= SMALLEST_GROUP) {
-            self.measure.of_group(scratch, (self.sides.0, group), lanes, &mut values, job)?;
-            for (&query, values) in group.iter().zip(&values) {
-                candidates
-                    .iter()
-                    .zip(values.0)
-                    .for_each(|(&case, one)| self.store(query, case, one));
-            }
-            n_done += group.len();
-        }
-        Ok(n_done)
     }
 
     /// Whether these places are enough, and their series short enough, to go in groups.
@@ -239,11 +217,17 @@ impl<M: Measure> Matrix<'_, '_, M> {
         n_columns.min(self.measure.diagonals(n_rows, n_columns).clipped(n_rows, n_columns).count())
     }
 
-    fn store(&self, query: usize, candidate: usize, value: f64) {
-        let (down, across) = self.strides;
-        self.out[query * down + candidate * across].store(value.to_bits(), Relaxed);
+    #[inline]
+    fn store(&self, query: usize, candidates: &[usize], values: &[f64]) {
+        let ((down, across), out) = (self.strides, self.out);
+        let write = |first: usize, step: usize| {
+            for (candidate, value) in candidates.iter().zip(values) {
+                out[first + candidate * step].store(value.to_bits(), Relaxed);
+            }
+        };
+        write(query * down, across);
         if self.is_symmetric {
-            self.out[candidate * down + query * across].store(value.to_bits(), Relaxed);
+            write(query * across, down);
         }
     }
 }

@@ -28,6 +28,10 @@ impl Elastic for Adtw {
         self.penalty
     }
 
+    fn least_step(&self) -> f64 {
+        self.penalty
+    }
+
     fn scaled(&self, factor: f64) -> Self {
         Self { penalty: self.penalty * factor * factor }
     }

@@ -83,6 +83,11 @@ pub(crate) trait Elastic: Clone {
         constant(at.parameter.token(), 0.0)
     }
 
+    /// The least that a step costs more than a match, if that is known.
+    fn least_step(&self) -> f64 {
+        0.0
+    }
+
     /// The cells that only a match leads to.
     #[inline(always)]
     fn matched<S: Simd, V: Vector<S>>(at: Terms<V>, diagonal: V) -> V {

@@ -113,6 +113,10 @@ impl Metric {
         with_metric!(self, one => one.total_at(distance, lengths))
     }
 
+    pub(crate) fn least_step(&self) -> f64 {
+        with_metric!(self, one => one.least_step())
+    }
+
     pub(crate) fn scaled(&self, factor: f64) -> Self {
         with_metric!(map self, one => one.scaled(factor))
     }

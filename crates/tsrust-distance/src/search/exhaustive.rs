@@ -9,21 +9,24 @@ use tsrust_core::{Job, dispatch};
 use super::query::Query;
 use super::shortlist::Survivor;
 use super::store::{LARGEST_ESTIMATE, Store};
-use crate::Error;
-use crate::lanes::{GROUP, Group, SMALLEST_GROUP, suits_groups};
+use crate::lanes::{GROUP, Group, GroupKernel, SMALLEST_GROUP, suits_groups};
 use crate::metric::Total;
+use crate::{Band, Error};
 
 /// What a search with bounds costs for each query, and for each batch that it aligns, in the time of
 /// a batch here (benchmark `search`).
 const COST_OF_BOUNDS: usize = 4;
 const COST_OF_ALIGNING: usize = 3;
+/// Covers the rounding of a short total in single precision.
+const ROUNDING: f64 = 1.001;
 
 /// One thread's scratch space for screening without bounds.
 #[derive(Debug, Default)]
 pub(super) struct Exhaustive {
     group: Group<f32>,
-    /// For each batch, the totals of each query.
-    totals: Vec<[Lanes<f32>; GROUP]>,
+    kernel: GroupKernel<f32>,
+    /// For each batch, the estimates of each query.
+    estimates: Vec<[Lanes<f32>; GROUP]>,
 }
 
 /// Whether a search with bounds is slower, given that it aligned `n_aligned` for `n_queries`.
@@ -54,10 +57,18 @@ impl Exhaustive {
     ) -> Result<(), Error> {
         let n_channels = queries[0].series.n_channels();
         self.group.refill(queries.iter().map(|query| &query.values[..]), n_channels)?;
-        self.totals.resize(batches.len(), [0.0.in_every_lane(); GROUP]);
-        for (totals, &index) in self.totals.iter_mut().zip(batches) {
-            self.group.totals(&store.batches[index], &queries[0].screened, totals, job)?;
+        self.estimates.resize(batches.len(), [0.0.in_every_lane(); GROUP]);
+        let (length, mut band) = (store.longest, queries[0].screened.band);
+        let penalty = queries[0].screened.metric.least_step();
+        if penalty > 0.0 && queries.iter().all(|query| store.has_one_length(query.series)) {
+            // A path pays for each step away from the diagonal, and again for the step back. So the
+            // distances without warping tell how far the path to a neighbour can stray.
+            self.estimate(store, queries, batches, Band::from_radius(0), job)?;
+            let cutoff = queries.iter().fold(0.0, |most, query| query.shortlist.cutoff().max(most));
+            let reach = ROUNDING * f64::from(cutoff).powi(2) / (2.0 * penalty);
+            band = Band::from_radius(band.radius(length, length).min(reach as usize));
         }
+        self.estimate(store, queries, batches, band, job)?;
         dispatch!(simd => {
             for (place, query) in queries.iter_mut().enumerate() {
                 self.offer(simd, store, query, place, batches)?;
@@ -66,26 +77,43 @@ impl Exhaustive {
         })
     }
 
+    /// Computes the estimates in `band`, and lowers each query's cutoff to what the best allow.
+    fn estimate(
+        &mut self,
+        store: &Store,
+        queries: &mut [&mut Query<'_>],
+        batches: &[usize],
+        band: Band,
+        job: &Job<'_>,
+    ) -> Result<(), Error> {
+        let metric = &queries[0].screened.metric;
+        for (totals, &index) in self.estimates.iter_mut().zip(batches) {
+            self.kernel.totals(&self.group, &store.batches[index], metric, band, totals, job)?;
+        }
+        dispatch!(simd => for (place, query) in queries.iter_mut().enumerate() {
+            let mut best = f32::INFINITY.in_every_lane().load(simd);
+            for totals in &mut self.estimates {
+                let estimates = totals[place].load(simd).sqrt().min(LARGEST_ESTIMATE);
+                (totals[place], best) = (Lanes::of(estimates), best.min(estimates));
+            }
+            match query.shortlist.k() {
+                1 => query.shortlist.cap(&mut [best.reduce_min()]),
+                _ => query.shortlist.cap(&mut best.to_array()),
+            }
+        });
+        Ok(())
+    }
+
     #[inline(always)]
     fn offer<S: Simd>(
-        &mut self,
+        &self,
         simd: S,
         store: &Store,
         query: &mut Query<'_>,
         place: usize,
         batches: &[usize],
     ) -> Result<(), Error> {
-        let mut best = f32::INFINITY.in_every_lane().load(simd);
-        for totals in &mut self.totals {
-            let estimates = totals[place].load(simd).sqrt().min(LARGEST_ESTIMATE);
-            (totals[place], best) = (Lanes::of(estimates), best.min(estimates));
-        }
-        if query.shortlist.k() == 1 {
-            query.shortlist.cap(&mut [best.reduce_min()]);
-        } else {
-            query.shortlist.cap(&mut best.to_array());
-        }
-        for (estimates, &index) in self.totals.iter().zip(batches) {
+        for (estimates, &index) in self.estimates.iter().zip(batches) {
             let within = estimates[place].load(simd).simd_le(query.shortlist.cutoff()).to_bitmask();
             for lane in LaneSet(within & ((1 << store.batches[index].lengths().len()) - 1)) {
                 let (slot, estimate) = (index * f32::LANES + lane, estimates[place].0[lane]);
