@@ -26,11 +26,13 @@ CALLS = {
     "one query": lambda: tsrust.KNNClassifier().fit(LONG[1:], [0, 1, 2]).predict_one(LONG[0]),
     "few templates": lambda: tsrust.KNNClassifier().fit(LONG[:2], [0, 1]).predict([*LONG] * 2),
     "many queries": lambda: tsrust.KNNClassifier().fit(MANY, LABELS).predict(-MANY),
+    "convolutions": lambda: tsrust.MultiRocket(10**6).fit(MANY[:2]).transform(LONG[:1, None]),
     "catch22": lambda: tsrust.catch22(np.broadcast_to(LONG[0].astype("f4"), (9999, 1_000_000))),
 }
 FITS = {
     "window": tsrust.KNNClassifier(window="auto"),
     "svm": tsrust.GAKClassifier(),
+    "rocket": tsrust.RocketClassifier(tsrust.Hydra(8, 1024)),
     "forest": tsrust.DrCIFClassifier(n_estimators=5000),
 }
 

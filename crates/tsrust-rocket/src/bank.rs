@@ -13,11 +13,11 @@ use tsrust_core::lanes::Lanes;
 use tsrust_core::{Error, memory};
 
 use crate::kernels::Kernels;
-use crate::signal::{BLOCK, N_TAPS, REACH, Signal};
+use crate::signal::{N_TAPS, REACH, Signal, ZEROS};
 
 pub const N_KERNELS: usize = 84;
 pub const BANK_SIZE: usize = N_KERNELS / 2;
-/// The most channels that a kernel draws.
+/// The most channels that a kernel reads, which also bounds the size of a tile.
 pub const MAX_CHANNELS: usize = 9;
 
 /// The taps of weight 2, for each kernel.
@@ -40,6 +40,8 @@ pub const TRIPLES: [[u8; 3]; N_KERNELS] = {
 pub struct Terms([Lanes<f32>; N_TAPS + 1]);
 
 impl Terms {
+    pub const ZERO: Self = Self([ZEROS; N_TAPS + 1]);
+
     #[inline(always)]
     pub fn of<S: Simd>(taps: [f32x16<S>; N_TAPS]) -> Self {
         let [a, b, c, d, _, f, g, h, i] = taps;
@@ -54,8 +56,11 @@ impl Terms {
     #[inline(always)]
     pub fn output<S: Simd>(&self, simd: S, triple: [u8; 3]) -> f32x16<S> {
         let [a, b, c] = triple;
-        (self.0[N_TAPS].load(simd) + self.0[usize::from(a)].load(simd))
-            + (self.0[usize::from(b)].load(simd) + self.0[usize::from(c)].load(simd))
+        // In this order, neighbouring kernels share their first sums.
+        self.0[N_TAPS].load(simd)
+            + self.0[usize::from(a)].load(simd)
+            + self.0[usize::from(b)].load(simd)
+            + self.0[usize::from(c)].load(simd)
     }
 }
 
@@ -68,7 +73,7 @@ pub fn inner_outputs(len: usize, dilation: usize) -> Range<usize> {
 /// Every other kernel of one dilation.
 #[derive(Debug, Clone)]
 pub struct Bank {
-    dilation: usize,
+    pub dilation: usize,
     is_padded: bool,
     /// 0 for the even kernels, 1 for the odd ones.
     pub parity: usize,
@@ -77,9 +82,9 @@ pub struct Bank {
     /// The first bias of every kernel, then the second, and so on.
     pub biases: Vec<[f32; BANK_SIZE]>,
     /// The channels that any of the kernels reads.
-    channels: Vec<usize>,
+    pub channels: Vec<usize>,
     /// For each kernel, the positions of its own among `channels`.
-    slots: Vec<Vec<usize>>,
+    pub slots: Vec<Vec<usize>>,
 }
 
 impl Bank {
@@ -96,8 +101,9 @@ impl Bank {
                 channels.dedup();
                 let slot = |channel| channels.partition_point(|other| other < channel);
                 let slots = groups().map(|group| group.iter().map(slot).collect()).collect();
+                // Adding zero makes a zero positive, for pooling by sign bits.
                 let biases = memory::collect((0..size).map(|bias| {
-                    std::array::from_fn(|member| values[(2 * member + parity) * size + bias])
+                    std::array::from_fn(|member| values[(2 * member + parity) * size + bias] + 0.0)
                 }))?;
                 let is_padded = (rank + parity) % 2 == 0;
                 banks.push(Self {
@@ -120,63 +126,4 @@ impl Bank {
     pub fn outputs(&self, signal: &Signal) -> Range<usize> {
         if self.is_padded { 0..signal.len() } else { inner_outputs(signal.len(), self.dilation) }
     }
-
-    /// Fills `table` with the terms for a stretch of outputs.
-    #[inline(always)]
-    pub fn tile<'a, S: Simd>(
-        &'a self,
-        simd: S,
-        signal: &Signal,
-        outputs: Range<usize>,
-        table: &'a mut Vec<Terms>,
-    ) -> Tile<'a> {
-        let n_blocks = outputs.len().div_ceil(BLOCK);
-        let size = n_blocks * self.channels.len();
-        if table.len() < size {
-            table.resize(size, Terms([Lanes([0.0; BLOCK]); N_TAPS + 1]));
-        }
-        for (blocks, &channel) in table.chunks_exact_mut(n_blocks).zip(&self.channels) {
-            let row = signal.row(channel);
-            for (block, terms) in blocks.iter_mut().enumerate() {
-                let start = outputs.start + block * BLOCK;
-                *terms = Terms::of(row.taps(simd, self.dilation, start, outputs.end));
-            }
-        }
-        Tile { bank: self, table, n_blocks }
-    }
-}
-
-/// A stretch of a bank's outputs, short enough for its terms to stay in the cache.
-pub struct Tile<'a> {
-    bank: &'a Bank,
-    table: &'a [Terms],
-    pub n_blocks: usize,
-}
-
-impl Tile<'_> {
-    /// Writes the outputs of one member of the bank, a block in each item of `out`.
-    #[inline(always)]
-    pub fn convolve<S: Simd>(&self, simd: S, member: usize, out: &mut [Lanes<f32>]) {
-        let triple = TRIPLES[2 * member + self.bank.parity];
-        let slots = &self.bank.slots[member];
-        for (out, terms) in out.iter_mut().zip(self.blocks_of(slots[0])) {
-            *out = Lanes::of(terms.output(simd, triple));
-        }
-        for &slot in &slots[1..] {
-            for (out, terms) in out.iter_mut().zip(self.blocks_of(slot)) {
-                *out = Lanes::of(out.load(simd) + terms.output(simd, triple));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn blocks_of(&self, slot: usize) -> &[Terms] {
-        &self.table[slot * self.n_blocks..][..self.n_blocks]
-    }
-}
-
-/// Cuts `outputs` into stretches of at most `size`.
-#[inline(always)]
-pub fn stretches(outputs: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
-    outputs.clone().step_by(size).map(move |start| start..outputs.end.min(start + size))
 }

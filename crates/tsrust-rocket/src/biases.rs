@@ -102,14 +102,14 @@ impl Sample {
         dilation: usize,
     ) -> Result<(), Error> {
         let len = self.signal.len();
+        self.outputs.clear();
         memory::resize(&mut self.outputs, len.next_multiple_of(BLOCK), 0.0)?;
-        for (block, out) in self.outputs.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
-            let mut sum = f32x16::splat(simd, 0.0);
-            for row in 0..n_rows {
-                let taps = self.signal.row(row).taps(simd, dilation, block * BLOCK, len);
-                sum += Terms::of(taps).output(simd, triple);
+        for row in 0..n_rows {
+            let taps = self.signal.row(row).taps(dilation, 0..len);
+            for (block, sum) in self.outputs.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+                let more = Terms::of(taps.block(simd, block)).output(simd, triple);
+                *sum = (f32x16::load_array_ref(simd, sum) + more).to_array();
             }
-            *out = sum.to_array();
         }
         self.outputs.truncate(len);
         Ok(())

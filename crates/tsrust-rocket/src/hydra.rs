@@ -4,20 +4,20 @@
 //! 1 to its hard count. Both are divided by the length.
 
 use std::f64::consts::TAU;
+use std::hint::black_box;
 
 use fearless_simd::{f32x16, prelude::*};
 use tsrust_core::lanes::{Lanes, Vector};
 use tsrust_core::{Error, Job, Pace, Rng, memory};
 
 use crate::kernels::Kernels;
-use crate::signal::{BLOCK, N_TAPS, REACH, Row, Signal};
+use crate::signal::{N_TAPS, REACH, Signal, Taps, ZEROS};
 
 /// The group size for which the competition is compiled to stay in registers.
 const USUAL_SIZE: usize = 8;
 /// Each kernel's outputs start this far below the next one's, so the first is the smallest on a
 /// flat stretch. Any output that is not zero absorbs it.
 const TIE_BREAK: f32 = 1e-30;
-const ZEROS: Lanes<f32> = Lanes([0.0; BLOCK]);
 
 /// Draws the groups of one view, for series whose typical length is `length`.
 pub fn fit(
@@ -65,7 +65,7 @@ pub fn pool<S: Simd>(
 ) -> Result<(), Error> {
     let mut all_weights = kernels.values.as_chunks::<N_TAPS>().0;
     for layer in kernels.layers() {
-        let (size, span) = (layer.group_size, (layer.dilation, signal.len()));
+        let size = layer.group_size;
         for channels in layer.groups() {
             pace.worked(signal.len() * size, job)?;
             let row = if let &[channel] = channels {
@@ -74,15 +74,16 @@ pub fn pool<S: Simd>(
                 scratch.mixed.mix(signal, channels)?;
                 scratch.mixed.row(0)
             };
+            let taps = row.taps(layer.dilation, 0..signal.len());
             let (weights, counts);
             (weights, all_weights) = all_weights.split_at(size);
             (counts, features) = features.split_at_mut(2 * size);
             if let Ok(weights) = <&[_; USUAL_SIZE]>::try_from(weights) {
-                compete(simd, row, span, weights, &mut [ZEROS; 3 * USUAL_SIZE], counts);
+                compete(simd, &taps, weights, &mut [ZEROS; 3 * USUAL_SIZE], counts);
             } else {
                 scratch.lanes.clear();
                 memory::resize(&mut scratch.lanes, 3 * size, ZEROS)?;
-                compete(simd, row, span, weights, &mut scratch.lanes, counts);
+                compete(simd, &taps, weights, &mut scratch.lanes, counts);
             }
         }
     }
@@ -93,18 +94,22 @@ pub fn pool<S: Simd>(
 #[inline(always)]
 fn compete<S: Simd>(
     simd: S,
-    row: Row<'_>,
-    (dilation, len): (usize, usize),
+    all_taps: &Taps<'_>,
     weights: &[[f32; N_TAPS]],
     zeros: &mut [Lanes<f32>],
     counts: &mut [f32],
 ) {
     let size = weights.len();
     let (outputs, totals) = zeros.split_at_mut(size);
-    for block in 0..len.div_ceil(BLOCK) {
-        let taps = row.taps(simd, dilation, block * BLOCK, len);
+    // A block is counted while the next is convolved, or the processor would wait for its extremes.
+    let mut extremes = [f32x16::splat(simd, f32::NAN); 2];
+    for block in 0..all_taps.n_blocks() {
+        let taps = all_taps.block(simd, block);
+        // Hidden from the optimiser, which would first copy each weight into a whole vector.
+        let weights = &black_box(weights)[..size];
         let [mut largest, mut smallest] = [taps[0]; 2];
         for kernel in 0..size {
+            count(outputs[kernel].load(simd), extremes, totals, kernel);
             let mut output = f32x16::splat(simd, -TIE_BREAK * (size - 1 - kernel) as f32);
             for tap in 0..N_TAPS {
                 if tap != REACH {
@@ -115,18 +120,30 @@ fn compete<S: Simd>(
             largest = if kernel == 0 { output } else { largest.max(output) };
             smallest = if kernel == 0 { output } else { smallest.min(output) };
         }
-        for kernel in 0..size {
-            let output = outputs[kernel].load(simd);
-            let (soft, hard) = (totals[kernel].load(simd), totals[size + kernel].load(simd));
-            totals[kernel] = Lanes::of((soft + output).when(output.simd_eq(largest), soft));
-            totals[size + kernel] = Lanes::of((hard + 1.0).when(output.simd_eq(smallest), hard));
-        }
+        extremes = [largest, smallest];
+    }
+    for (kernel, output) in outputs.iter().enumerate() {
+        count(output.load(simd), extremes, totals, kernel);
     }
     let counts = &mut counts[..2 * size];
     for index in 0..2 * size {
         counts[index] = totals[index].load(simd).reduce_sum();
     }
     for count in counts {
-        *count /= len as f32;
+        *count /= all_taps.n_outputs as f32;
     }
+}
+
+/// Adds to a kernel's soft total where it has the largest output, and to its hard one where the smallest.
+#[inline(always)]
+fn count<S: Simd>(
+    output: f32x16<S>,
+    [largest, smallest]: [f32x16<S>; 2],
+    totals: &mut [Lanes<f32>],
+    kernel: usize,
+) {
+    let (softs, hards) = totals.split_at_mut(totals.len() / 2);
+    let (soft, hard) = (softs[kernel].load(output.simd), hards[kernel].load(output.simd));
+    softs[kernel] = Lanes::of((soft + output).when(output.simd_eq(largest), soft));
+    hards[kernel] = Lanes::of((hard + 1.0).when(output.simd_eq(smallest), hard));
 }

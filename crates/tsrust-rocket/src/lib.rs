@@ -1,8 +1,9 @@
 //! Random convolutions of time series: MiniRocket, MultiRocket and Hydra.
 //!
 //! Each method slides kernels of nine weights over a series, at several dilations, and pools their
-//! outputs into features. All three read the series through the same taps, with the vectors along
-//! time, so one series runs as fast as a batch and gets the same bits in any batch.
+//! outputs into features. All three read the series through the same taps. A vector holds time
+//! points or kernels of one series, so a single series runs as fast as a batch, and gets the same
+//! bits in any batch and on any instruction set.
 //!
 //! ```
 //! use tsrust_core::{CollectionBuf, Job};
@@ -27,6 +28,7 @@ mod minirocket;
 mod multirocket;
 mod scaler;
 mod signal;
+mod tile;
 mod transform;
 mod units;
 

@@ -1,22 +1,12 @@
 //! MiniRocket's pooling: the share of a kernel's outputs that lie above each of its biases.
 
-use fearless_simd::{prelude::*, u32x16};
+use fearless_simd::{f32x16, prelude::*, u32x16};
 use tsrust_core::lanes::Lanes;
 use tsrust_core::{Error, Job, Pace, memory};
 
-use crate::bank::{BANK_SIZE, Bank, Terms, stretches};
-use crate::signal::{BLOCK, Signal};
-
-/// A tile's counts fit in bytes, so four biases share one sum across the lanes.
-const TILE_BLOCKS: usize = 15;
-const PACKED: usize = 4;
-
-#[derive(Default)]
-pub struct Scratch {
-    table: Vec<Terms>,
-    packed: Vec<[u8; PACKED]>,
-    counts: Vec<u32>,
-}
+use crate::bank::{BANK_SIZE, Bank};
+use crate::signal::{BLOCK, Signal, ZEROS, stretches};
+use crate::tile::{FIRST_MEMBERS, Instant, N_VECTORS, Tile};
 
 /// Writes a bank's features into `row`, which runs by dilation, then kernel, then bias.
 #[inline(always)]
@@ -25,50 +15,77 @@ pub fn pool<S: Simd>(
     bank: &Bank,
     signal: &Signal,
     row: &mut [f32],
-    scratch: &mut Scratch,
+    (tile, counts): (&mut Tile, &mut Vec<Instant>),
     (pace, job): (&mut Pace, &Job<'_>),
 ) -> Result<(), Error> {
-    let Scratch { table, packed, counts } = scratch;
-    let n_biases = bank.biases.len();
-    let n_packs = n_biases.div_ceil(PACKED);
-    memory::resize(packed, BANK_SIZE * n_packs, [0; PACKED])?;
+    let (pooled, n_biases) = (bank.outputs(signal), bank.biases.len());
     counts.clear();
-    memory::resize(counts, BANK_SIZE * n_packs * PACKED, 0)?;
-    let mut outputs = [Lanes([0.0; BLOCK]); TILE_BLOCKS];
-    for stretch in stretches(bank.outputs(signal), TILE_BLOCKS * BLOCK) {
+    memory::resize(counts, n_biases, [ZEROS; N_VECTORS])?;
+    for stretch in stretches(pooled.clone(), Tile::LEN) {
         pace.worked(stretch.len() * n_biases, job)?;
-        let tile = bank.tile(simd, signal, stretch, table);
-        let outputs = &mut outputs[..tile.n_blocks];
-        for member in 0..BANK_SIZE {
-            tile.convolve(simd, member, outputs);
-            let packs = packed[member * n_packs..].iter_mut();
-            for (pack, rows) in packs.zip(bank.biases.chunks(PACKED)) {
-                let biases = std::array::from_fn(|bias| rows[bias.min(rows.len() - 1)][member]);
-                *pack = count_above(simd, outputs, biases);
-            }
+        let instants = tile.convolve(simd, bank, signal, stretch);
+        // Two biases at a time share their loads, and keep the adders busy.
+        let (bias_pairs, last_bias) = bank.biases.as_chunks::<2>();
+        let (count_pairs, last_count) = counts.as_chunks_mut::<2>();
+        for (biases, counts) in bias_pairs.iter().zip(count_pairs) {
+            count_above(simd, instants, biases, counts);
         }
-        for (count, &more) in counts.iter_mut().zip(packed.as_flattened()) {
-            *count += u32::from(more);
+        if let (Some(biases), Some(counts)) = (last_bias.as_array::<1>(), last_count.as_mut_array())
+        {
+            count_above(simd, instants, biases, counts);
         }
     }
-    let per_output = 1.0 / bank.outputs(signal).len() as f64;
-    for (member, counts) in counts.chunks_exact(n_packs * PACKED).enumerate() {
-        let first = bank.first_feature + (2 * member + bank.parity) * n_biases;
-        for (share, &count) in row[first..][..n_biases].iter_mut().zip(counts) {
-            *share = (f64::from(count) * per_output) as f32;
+    let features = &mut row[bank.first_feature + bank.parity * n_biases..];
+    for (bias, counts) in counts.iter().enumerate() {
+        let mut shares = [0.0; BANK_SIZE];
+        for (count, first) in counts.iter().zip(FIRST_MEMBERS) {
+            (count.load(simd) / pooled.len() as f32).store_slice(&mut shares[first..][..BLOCK]);
+        }
+        for (member, share) in shares.into_iter().enumerate() {
+            features[2 * member * n_biases + bias] = share;
         }
     }
     Ok(())
 }
 
 #[inline(always)]
-fn count_above<S: Simd>(simd: S, outputs: &[Lanes<f32>], biases: [f32; PACKED]) -> [u8; PACKED] {
-    let mut counts = [u32x16::splat(simd, 0); PACKED];
-    for block in outputs {
-        for byte in 0..PACKED {
-            let above = block.load(simd).simd_gt(biases[byte]);
-            counts[byte] = above.select(counts[byte] + (1 << (8 * byte)), counts[byte]);
+fn count_above<S: Simd, const N: usize>(
+    simd: S,
+    instants: &[Instant],
+    biases: &[[f32; BANK_SIZE]; N],
+    totals: &mut [Instant; N],
+) {
+    let mut thresholds = [[ZEROS.load(simd); N_VECTORS]; N];
+    for bias in 0..N {
+        for v in 0..N_VECTORS {
+            thresholds[bias][v] =
+                f32x16::from_slice(simd, &biases[bias][FIRST_MEMBERS[v]..][..BLOCK]);
         }
     }
-    ((counts[0] + counts[1]) + (counts[2] + counts[3])).reduce_sum().to_le_bytes()
+    // With 512 bits, one instruction shifts a sign into a string of bits, and a comparison is slower.
+    let by_signs = S::f32s::LEN == BLOCK;
+    for word in instants.chunks(u32::BITS as usize) {
+        let mut marks = [[u32x16::splat(simd, 0); N_VECTORS]; N];
+        for instant in word {
+            for bias in 0..N {
+                for v in 0..N_VECTORS {
+                    let (outputs, old) = (instant[v].load(simd), marks[bias][v]);
+                    marks[bias][v] = if by_signs {
+                        (old << 1) | ((thresholds[bias][v] - outputs).to_bits() >> 31)
+                    } else {
+                        old + outputs
+                            .simd_gt(thresholds[bias][v])
+                            .select(u32x16::splat(simd, 1), u32x16::splat(simd, 0))
+                    };
+                }
+            }
+        }
+        for bias in 0..N {
+            for v in 0..N_VECTORS {
+                let counts = if by_signs { marks[bias][v].count_ones() } else { marks[bias][v] };
+                let counts: f32x16<S> = counts.cast_signed().to_float();
+                totals[bias][v] = Lanes::of(totals[bias][v].load(simd) + counts);
+            }
+        }
+    }
 }

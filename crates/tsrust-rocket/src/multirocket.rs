@@ -1,38 +1,21 @@
 //! MultiRocket's four poolings (Tan, Dempster, Bergmeir and Webb, 2022), per unit of time.
-//!
-//! The longest stretch is sequential in time. So each tile of outputs is transposed to put one
-//! kernel in each lane, and all four poolings then advance a time point at a time.
 
 use fearless_simd::{f32x16, i32x16, prelude::*};
 use tsrust_core::lanes::{Lanes, Vector};
 use tsrust_core::{Error, Job, Pace, memory};
 
-use crate::bank::{BANK_SIZE, Bank, Terms, stretches};
-use crate::signal::{BLOCK, Signal};
+use crate::bank::{BANK_SIZE, Bank};
+use crate::signal::{BLOCK, Signal, ZEROS, stretches};
+use crate::tile::{FIRST_MEMBERS, Instant, N_VECTORS, Tile};
 
 pub const N_POOLINGS: usize = 4;
 
-/// The transposed tile takes 24 kB, which leaves room in the first-level cache.
-const TILE_BLOCKS: usize = 8;
-/// The first member of the bank in each vector. The last overlaps, so that none is partly filled.
-const FIRST_MEMBERS: [usize; 3] = [0, BLOCK, BANK_SIZE - BLOCK];
 /// Within a tile, a count sits above this many bits of summed positions, and one addition serves both.
 const POSITION_BITS: u32 = 16;
 
-/// The outputs of a bank at one time point.
-type Instant = [Lanes<f32>; FIRST_MEMBERS.len()];
-
-#[derive(Default)]
-pub struct Scratch {
-    table: Vec<Terms>,
-    outputs: Vec<[Lanes<f32>; TILE_BLOCKS]>,
-    instants: Vec<[Instant; BLOCK]>,
-    tallies: Vec<[Tally; FIRST_MEMBERS.len()]>,
-}
-
 /// What is known so far of the outputs above a bias, for the kernels of one vector.
 #[derive(Clone, Copy)]
-struct Tally {
+pub struct Tally {
     count: Lanes<f32>,
     sum: Lanes<f32>,
     positions: Lanes<f32>,
@@ -40,7 +23,6 @@ struct Tally {
     longest_run: [i32; BLOCK],
 }
 
-const ZEROS: Lanes<f32> = Lanes([0.0; BLOCK]);
 const NOTHING: Tally =
     Tally { count: ZEROS, sum: ZEROS, positions: ZEROS, run: [0; BLOCK], longest_run: [0; BLOCK] };
 
@@ -51,35 +33,17 @@ pub fn pool<S: Simd>(
     bank: &Bank,
     signal: &Signal,
     row: &mut [f32],
-    scratch: &mut Scratch,
+    (tile, tallies): (&mut Tile, &mut Vec<[Tally; N_VECTORS]>),
     (pace, job): (&mut Pace, &Job<'_>),
 ) -> Result<(), Error> {
-    let Scratch { table, outputs, instants, tallies } = scratch;
-    outputs.resize(BLOCK, [ZEROS; TILE_BLOCKS]);
-    instants.resize(TILE_BLOCKS, [[ZEROS; _]; _]);
     if tallies.len() < bank.biases.len() {
         memory::resize(tallies, bank.biases.len(), [NOTHING; _])?;
     }
     let (pooled, n_columns) = (bank.outputs(signal), row.len() / N_POOLINGS);
     let first_column = bank.first_feature + bank.parity * BANK_SIZE * bank.biases.len();
-    for stretch in stretches(pooled.clone(), TILE_BLOCKS * BLOCK) {
+    for stretch in stretches(pooled.clone(), Tile::LEN) {
         pace.worked(stretch.len() * bank.biases.len(), job)?;
-        let tile = bank.tile(simd, signal, stretch.clone(), table);
-        for (vector, first) in FIRST_MEMBERS.into_iter().enumerate() {
-            for (lane, outputs) in outputs.iter_mut().enumerate() {
-                tile.convolve(simd, first + lane, outputs);
-            }
-            for (block, instants) in instants[..tile.n_blocks].iter_mut().enumerate() {
-                let mut square = [ZEROS.load(simd); BLOCK];
-                for (lanes, outputs) in square.iter_mut().zip(&outputs[..BLOCK]) {
-                    *lanes = outputs[block].load(simd);
-                }
-                for (instant, lanes) in instants.iter_mut().zip(transposed(square)) {
-                    instant[vector] = Lanes::of(lanes);
-                }
-            }
-        }
-        let instants = &instants.as_flattened()[..stretch.len()];
+        let instants = tile.convolve(simd, bank, signal, stretch.clone());
         for (index, (biases, saved)) in bank.biases.iter().zip(tallies.iter_mut()).enumerate() {
             let before = if stretch.start == pooled.start { &[NOTHING; _] } else { &*saved };
             *saved = advance(simd, before, instants, biases, stretch.start - pooled.start);
@@ -98,34 +62,19 @@ pub fn pool<S: Simd>(
     Ok(())
 }
 
-/// Four perfect shuffles transpose 16 by 16.
-#[inline(always)]
-fn transposed<S: Simd>(square: [f32x16<S>; BLOCK]) -> [f32x16<S>; BLOCK] {
-    shuffled(shuffled(shuffled(shuffled(square))))
-}
-
-#[inline(always)]
-fn shuffled<S: Simd>(rows: [f32x16<S>; BLOCK]) -> [f32x16<S>; BLOCK] {
-    let mut next = rows;
-    for row in 0..BLOCK / 2 {
-        (next[2 * row], next[2 * row + 1]) = rows[row].interleave(rows[row + BLOCK / 2]);
-    }
-    next
-}
-
 /// Adds a tile to the tallies of one bias of each kernel. `elapsed` outputs came before it.
 #[inline(always)]
 fn advance<S: Simd>(
     simd: S,
-    before: &[Tally; 3],
+    before: &[Tally; N_VECTORS],
     instants: &[Instant],
     biases: &[f32; BANK_SIZE],
     elapsed: usize,
-) -> [Tally; 3] {
+) -> [Tally; N_VECTORS] {
     let zero = i32x16::splat(simd, 0);
-    let [mut packed, mut runs, mut longest] = [[zero; 3]; 3];
-    let [mut sums, mut thresholds] = [[ZEROS.load(simd); 3]; 2];
-    for v in 0..3 {
+    let [mut packed, mut runs, mut longest] = [[zero; N_VECTORS]; 3];
+    let [mut sums, mut thresholds] = [[ZEROS.load(simd); N_VECTORS]; 2];
+    for v in 0..N_VECTORS {
         thresholds[v] = f32x16::from_slice(simd, &biases[FIRST_MEMBERS[v]..][..BLOCK]);
         runs[v] = i32x16::load_array(simd, before[v].run);
         longest[v] = i32x16::load_array(simd, before[v].longest_run);
@@ -133,7 +82,7 @@ fn advance<S: Simd>(
     let mut step = zero + (1 << POSITION_BITS);
     for instant in instants {
         step += 1;
-        for v in 0..3 {
+        for v in 0..N_VECTORS {
             let outputs = instant[v].load(simd);
             let above = outputs.simd_gt(thresholds[v]);
             packed[v] = above.select(packed[v] + step, packed[v]);
@@ -142,8 +91,8 @@ fn advance<S: Simd>(
             longest[v] = longest[v].max(runs[v]);
         }
     }
-    let mut after = [NOTHING; 3];
-    for v in 0..3 {
+    let mut after = [NOTHING; N_VECTORS];
+    for v in 0..N_VECTORS {
         let count: f32x16<S> = (packed[v] >> POSITION_BITS).to_float();
         let positions: f32x16<S> = (packed[v] & ((1 << POSITION_BITS) - 1)).to_float();
         after[v] = Tally {

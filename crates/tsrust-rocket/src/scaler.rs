@@ -1,21 +1,23 @@
 //! Standardising features for a linear model.
 //!
-//! Hydra's counts are skewed and often zero, so their square roots are standardised and a zero
-//! stays zero, as in its paper.
+//! Hydra's counts are skewed, so it is their square roots that are standardised, as in its paper.
 
 use std::ops::Range;
 
+use tsrust_core::reduce::higher;
 use tsrust_core::{Job, dispatch, memory};
 
 use crate::error::{Error, check_size};
+use crate::signal::stretches;
 use crate::transform::{CASES_PER_TASK, Method, Transform, n_columns};
 
 /// The columns that are summed together. Their sums stay in the first-level cache.
 const STRIP: usize = 1024;
 /// A column that varies by less than this share of its size holds only rounding errors.
 const LEAST_VARIATION: f64 = 1e-5;
-/// No feature counts for more than this many standard deviations.
-const LIMIT: f32 = 1e3;
+/// No feature counts for more than this many standard deviations. Otherwise one that hardly varied
+/// in training could outvote all the others.
+const LIMIT: f32 = 3.0;
 
 /// What is subtracted from each column, and what it is then multiplied by.
 #[derive(Debug, Clone, Copy)]
@@ -95,10 +97,14 @@ impl<'a> Scaler<'a> {
     pub(crate) fn apply_to_row(self, row: &mut [f32]) {
         for (columns, is_count) in strips(self.transforms) {
             let scales = self.centers[columns.clone()].iter().zip(&self.gains[columns.clone()]);
-            dispatch!(_ => for (feature, (center, gain)) in row[columns].iter_mut().zip(scales) {
-                let value = compressed(*feature, is_count);
-                let scaled = ((value - center) * gain).clamp(-LIMIT, LIMIT);
-                *feature = if is_count && value == 0.0 { 0.0 } else { scaled };
+            let features = &mut row[columns];
+            dispatch!(_ => {
+                if is_count {
+                    take_roots(features);
+                }
+                for (feature, (center, gain)) in features.iter_mut().zip(scales) {
+                    *feature = ((*feature - center) * gain).clamp(-LIMIT, LIMIT);
+                }
             });
         }
     }
@@ -111,13 +117,16 @@ fn strips(transforms: &[&Transform]) -> impl Iterator<Item = (Range<usize>, bool
         let start = end;
         end += transform.n_features();
         let is_count = transform.method() == Method::Hydra;
-        crate::bank::stretches(start..end, STRIP).map(move |columns| (columns, is_count))
+        stretches(start..end, STRIP).map(move |columns| (columns, is_count))
     })
 }
 
+/// A soft count can be negative, and is then taken as 0.
 #[inline(always)]
-fn compressed(feature: f32, is_count: bool) -> f32 {
-    if is_count { feature.max(0.0).sqrt() } else { feature }
+fn take_roots(counts: &mut [f32]) {
+    for count in counts {
+        *count = higher(*count, 0.0).sqrt();
+    }
 }
 
 #[inline(always)]
@@ -129,9 +138,17 @@ fn measure_strip<'a>(
 ) {
     let n_rows = rows.len() as f64;
     let [mut sums, mut squares] = [[0.0; STRIP]; 2];
+    let roots = &mut [0.0; STRIP][..centers.len()];
     for row in rows {
+        let row = if is_count {
+            roots.copy_from_slice(row);
+            take_roots(roots);
+            &*roots
+        } else {
+            row
+        };
         for ((sum, square), &feature) in sums.iter_mut().zip(&mut squares).zip(row) {
-            let value = f64::from(compressed(feature, is_count));
+            let value = f64::from(feature);
             *sum += value;
             *square += value * value;
         }

@@ -4,8 +4,10 @@
 //! One is taken from each channel before rounding, so that an offset costs no digits; and the
 //! middle tap is taken from the others, so that a flat stretch gives exactly zero.
 
+use std::ops::Range;
+
 use fearless_simd::{f32x16, prelude::*};
-use tsrust_core::lanes::Vector;
+use tsrust_core::lanes::{Lanes, Vector};
 use tsrust_core::{Error, Series, memory};
 
 use crate::units::Unit;
@@ -15,6 +17,7 @@ pub const BLOCK: usize = 16;
 /// The taps on each side of the middle one.
 pub const REACH: usize = 4;
 pub const N_TAPS: usize = 2 * REACH + 1;
+pub const ZEROS: Lanes<f32> = Lanes([0.0; BLOCK]);
 
 /// What is convolved.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -116,32 +119,56 @@ pub struct Row<'a> {
     margin: usize,
 }
 
-impl Row<'_> {
-    /// The nine taps, less the middle one, for the block of outputs at `start`.
-    ///
-    /// Lanes from `end` on hold NaN, which fails every comparison and so is never pooled.
+impl<'a> Row<'a> {
+    /// What the kernels of one dilation read for a stretch of outputs.
     #[inline(always)]
-    pub fn taps<S: Simd>(
-        self,
-        simd: S,
-        dilation: usize,
-        start: usize,
-        end: usize,
-    ) -> [f32x16<S>; N_TAPS] {
+    pub fn taps(self, dilation: usize, outputs: Range<usize>) -> Taps<'a> {
         // At any wider dilation the outer taps read the same padding.
         let step = dilation.min(self.len);
-        let span = &self.values[self.margin + start - REACH * step..];
-        let mut middle = f32x16::from_slice(simd, &span[REACH * step..][..BLOCK]);
-        if end - start < BLOCK {
-            let inside = SimdMask::from_bitmask(simd, (1 << (end - start)) - 1);
-            middle = middle.when(inside, f32::NAN);
+        let first = self.margin + outputs.start - REACH * step;
+        let n_blocks = outputs.len().div_ceil(BLOCK);
+        let mut blocks: [&[[f32; BLOCK]]; N_TAPS] = [&[]; N_TAPS];
+        for (tap, blocks) in blocks.iter_mut().enumerate() {
+            *blocks = &self.values[first + tap * step..].as_chunks().0[..n_blocks];
+        }
+        Taps { blocks, n_outputs: outputs.len() }
+    }
+}
+
+/// Nine shifted views of a stretch of a channel.
+pub struct Taps<'a> {
+    blocks: [&'a [[f32; BLOCK]]; N_TAPS],
+    pub n_outputs: usize,
+}
+
+impl Taps<'_> {
+    #[inline(always)]
+    pub fn n_blocks(&self) -> usize {
+        self.blocks[0].len()
+    }
+
+    /// The nine taps, less the middle one, for one block of outputs.
+    ///
+    /// Lanes past the end hold NaN, which fails every comparison and so is never pooled.
+    #[inline(always)]
+    pub fn block<S: Simd>(&self, simd: S, block: usize) -> [f32x16<S>; N_TAPS] {
+        let mut middle = f32x16::load_array_ref(simd, &self.blocks[REACH][block]);
+        let n_left = self.n_outputs - block * BLOCK;
+        if n_left < BLOCK {
+            middle = middle.when(SimdMask::from_bitmask(simd, (1 << n_left) - 1), f32::NAN);
         }
         let mut taps = [middle; N_TAPS];
-        for (position, tap) in taps.iter_mut().enumerate() {
-            *tap = f32x16::from_slice(simd, &span[position * step..][..BLOCK]) - middle;
+        for (tap, blocks) in taps.iter_mut().zip(self.blocks) {
+            *tap = f32x16::load_array_ref(simd, &blocks[block]) - middle;
         }
         taps
     }
+}
+
+/// Cuts `range` into stretches of at most `size`.
+#[inline(always)]
+pub fn stretches(range: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(size).map(move |start| start..range.end.min(start + size))
 }
 
 /// A value near the bulk of `values`, even if one of them is a spike.

@@ -8,6 +8,7 @@ use crate::bank::{Bank, MAX_CHANNELS, N_KERNELS};
 use crate::error::{Error, check_size};
 use crate::kernels::Kernels;
 use crate::signal::{N_TAPS, Signal, View};
+use crate::tile::{Instant, N_VECTORS, Tile};
 use crate::units::Unit;
 use crate::{biases, hydra, minirocket, multirocket};
 
@@ -58,8 +59,9 @@ struct Stage {
 pub(crate) struct Scratch {
     signal: Signal,
     pace: Pace,
-    minirocket: minirocket::Scratch,
-    multirocket: multirocket::Scratch,
+    tile: Tile,
+    counts: Vec<Instant>,
+    tallies: Vec<[multirocket::Tally; N_VECTORS]>,
     hydra: hydra::Scratch,
 }
 
@@ -141,7 +143,7 @@ impl Transform {
             let (expected, found) = (self.units.len(), series.n_channels());
             return Err(tsrust_core::Error::ChannelMismatch { expected, found }.into());
         }
-        let Scratch { signal, pace, minirocket, multirocket, hydra } = scratch;
+        let Scratch { signal, pace, tile, counts, tallies, hydra } = scratch;
         for (Stage { kernels, banks, n_features }, view) in self.stages.iter().zip(View::ALL) {
             let own;
             (own, row) = row.split_at_mut(*n_features);
@@ -149,10 +151,10 @@ impl Transform {
             dispatch!(_ => signal.load(series, channels, &self.units, view, widest))?;
             match self.method {
                 Method::MiniRocket => banks.iter().try_for_each(|bank| {
-                    dispatch!(simd => minirocket::pool(simd, bank, signal, own, minirocket, (pace, job)))
+                    dispatch!(simd => minirocket::pool(simd, bank, signal, own, (tile, counts), (pace, job)))
                 }),
                 Method::MultiRocket => banks.iter().try_for_each(|bank| {
-                    dispatch!(simd => multirocket::pool(simd, bank, signal, own, multirocket, (pace, job)))
+                    dispatch!(simd => multirocket::pool(simd, bank, signal, own, (tile, tallies), (pace, job)))
                 }),
                 Method::Hydra => {
                     dispatch!(simd => hydra::pool(simd, kernels, signal, own, hydra, (pace, job)))
@@ -180,11 +182,12 @@ impl Stage {
     }
 }
 
-/// The length that the widest kernels span.
+/// The length that the widest kernels span: one that only a tenth of the series exceed, so that the
+/// longer ones are seen whole and an outlier spoils nothing.
 fn typical_length(series: Collection<'_>) -> Result<usize, Error> {
     let mut lengths = memory::collect(series.lengths())?;
     let last = lengths.len().checked_sub(1).ok_or(Error::NoCases)?;
-    Ok(*lengths.select_nth_unstable(last.div_ceil(2)).1)
+    Ok(*lengths.select_nth_unstable(last - last / 10).1)
 }
 
 /// The length of a row that holds the features of all `transforms`.

@@ -31,12 +31,12 @@ impl Unit {
         dispatch!(simd => for one in series.iter() {
             let moments = Interval::new(simd, one.channel(channel));
             means.push(moments.mean());
-            deviations.push(moments.deviation());
+            deviations.push(beyond_rounding(moments.deviation(), moments.mean()));
         });
         let level = median(&mut means, f64::is_finite).unwrap_or(0.0);
         let is_scale = |spread: f64| spread > 0.0 && spread.is_finite();
         let scale = median(&mut deviations, is_scale).or_else(|| {
-            means.iter_mut().for_each(|mean| *mean = (*mean - level).abs());
+            means.iter_mut().for_each(|mean| *mean = beyond_rounding((*mean - level).abs(), level));
             median(&mut means, is_scale)
         });
         Ok(Self { level, scale: scale.unwrap_or(f64::INFINITY) })
@@ -48,6 +48,12 @@ impl Unit {
     pub(crate) fn measure(self, difference: f64) -> f32 {
         (difference / self.scale).max(-LIMIT).min(LIMIT) as f32
     }
+}
+
+/// A spread in the last digits of its level is 0. As a scale, it would turn rounding into signal.
+#[inline(always)]
+fn beyond_rounding(spread: f64, level: f64) -> f64 {
+    if spread > 4.0 * f64::EPSILON * level.abs() { spread } else { 0.0 }
 }
 
 /// The upper median of the values that count.

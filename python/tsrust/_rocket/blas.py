@@ -1,7 +1,7 @@
 """Matrix products on tsrust's threads, with results that do not depend on their number."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -14,7 +14,10 @@ from threadpoolctl import ThreadpoolController
 from tsrust._rocket.convolutions import Singles
 from tsrust._runtime.types import Floats
 
-# The columns that are summed in float32. A strip of a full batch is a third of a second's work.
+# Runs of columns, each with a factor.
+type Blocks = list[tuple[range, float]]
+
+# The columns that are summed in float32. A strip of a full batch is a tenth of a second's work.
 _STRIP = 4096
 
 
@@ -48,24 +51,35 @@ def _libraries() -> Any:
 serial_blas = _SerialBlas()
 
 
-def gram_matrix(table: Singles, n_threads: int) -> Floats:
-    """Return ``table @ table.T``."""
+def gram_matrix(table: Singles, blocks: Blocks, n_threads: int) -> Floats:
+    """Return the sum of ``factor * block @ block.T`` over the blocks of columns."""
     gram = np.zeros((len(table), len(table)))
-    for part in _map_strips(lambda strip: strip @ strip.T, table, n_threads):
+    for part in _map_strips(lambda strip: strip @ strip.T, table, blocks, n_threads):
         gram += part
     return gram
 
 
-def combine_rows(factors: Floats, table: Singles, n_threads: int) -> Singles:
-    """Return ``factors @ table``."""
-    singles = factors.astype(np.float32)
-    return np.hstack(list(_map_strips(lambda strip: singles @ strip, table, n_threads)))
+def combine_rows(duals: Floats, table: Singles, blocks: Blocks, n_threads: int) -> Singles:
+    """Return ``factor * duals.T @ block`` for the blocks of columns, side by side."""
+    singles = duals.T.astype(np.float32)
+    return np.hstack(list(_map_strips(lambda strip: singles @ strip, table, blocks, n_threads)))
 
 
-def _map_strips(function: Any, table: Singles, n_threads: int) -> Iterator[Singles]:
-    strips = [table[:, start : start + _STRIP] for start in range(0, table.shape[1], _STRIP)]
+def _map_strips(
+    product: Callable[[Singles], Singles], table: Singles, blocks: Blocks, n_threads: int
+) -> Iterator[Singles]:
+    def scaled_product(strip: tuple[slice, float]) -> Singles:
+        result = product(table[:, strip[0]])
+        result *= strip[1]
+        return result
+
+    strips = [
+        (slice(start, min(start + _STRIP, columns.stop)), factor)
+        for columns, factor in blocks
+        for start in columns[::_STRIP]
+    ]
     if n_threads == 1:
-        yield from map(function, strips)
+        yield from map(scaled_product, strips)
         return
     with ThreadPoolExecutor(n_threads) as pool:
-        yield from pool.map(function, strips, buffersize=n_threads)
+        yield from pool.map(scaled_product, strips, buffersize=n_threads + 1)

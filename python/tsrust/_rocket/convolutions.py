@@ -17,8 +17,9 @@ type Singles = NDArray[np.float32]
 # For each view: dilations, group sizes, channel counts and channels; then biases or weights.
 type Kernels = list[tuple[list[Indices], Singles]]
 
-# The cases that kernels are fitted on, and that one ridge is solved for. Their features take 1 GB.
-BATCH_SIZE = 4096
+# The cases that kernels are fitted on, and that one ridge is solved for. A case costs time in
+# proportion to it, and larger batches hardly gain accuracy.
+BATCH_SIZE = 2048
 
 
 class Convolutions:

@@ -86,7 +86,9 @@ class RocketEstimator(SeriesEstimator):
         return fit_model(self._transformers(), training, seed, self.n_jobs, self.verbose)
 
     def _transformers(self) -> list[ConvolutionTransformer]:
-        given = self.transforms if isinstance(self.transforms, list | tuple) else [self.transforms]
+        given: Any = (
+            self.transforms if isinstance(self.transforms, list | tuple) else [self.transforms]
+        )
         chosen = [_BY_NAME[t]() if isinstance(t, str) and t in _BY_NAME else t for t in given]
         if not chosen or not all(isinstance(t, ConvolutionTransformer) for t in chosen):
             raise ValueError(
@@ -136,7 +138,7 @@ class RocketClassifier(SeriesClassifier, RocketEstimator):
     ----------
     transforms : str or sequence, default=("multirocket", "hydra")
         The features: any of ``"minirocket"``, ``"multirocket"`` and ``"hydra"``, or transformers
-        such as ``MiniRocket(5000)``, of which only the sizes are read. Each has the same say.
+        such as ``MiniRocket(5000)``, of which only the sizes are read.
     class_weight : dict or "balanced", optional
         A factor on the weight of each class, which multiplies the odds of that class.
         ``"balanced"`` makes all classes equally likely beforehand.
@@ -164,7 +166,7 @@ class RocketClassifier(SeriesClassifier, RocketEstimator):
     -----
     Each class has a ridge regression on targets of -1 and 1. The leave-one-out scores choose the
     penalty, and the temperature of the softmax that gives probabilities. Copies of a case are left
-    out together. Above 4,096 distinct cases, the ridge is approximated in batches of that size.
+    out together. Above 2,048 distinct cases, the ridge is approximated in batches of that size.
 
     A ridge with more features than cases can fit them all, whatever their weights. So the ridge
     gets only the weights within each class, and a class's mean weight multiplies its odds.
@@ -210,7 +212,7 @@ class RocketClassifier(SeriesClassifier, RocketEstimator):
         ndarray of shape (n_cases, n_classes)
             The columns are ordered as `classes_`.
         """
-        return softmax(self._scores(X), axis=1)
+        return np.asarray(softmax(self._scores(X), axis=1))
 
     def predict(self, X: CollectionLike) -> Labels:
         """Return the most probable class of each case, the first in `classes_` on a tie.
@@ -233,7 +235,7 @@ class RocketClassifier(SeriesClassifier, RocketEstimator):
     ) -> Floats:
         """Fit as `fit` does, and return leave-one-out probabilities for the training cases.
 
-        Each comes from a ridge that has not seen the case, at no extra cost. Above 4,096 cases it
+        Each comes from a ridge that has not seen the case, at no extra cost. Above 2,048 cases it
         has not seen the later batches either, so the estimates are then on the cautious side.
 
         Parameters
@@ -246,7 +248,7 @@ class RocketClassifier(SeriesClassifier, RocketEstimator):
         ndarray of shape (n_cases, n_classes)
             The columns are ordered as `classes_`.
         """
-        return softmax(self._fit_left_out(X, y, sample_weight), axis=1)
+        return np.asarray(softmax(self._fit_left_out(X, y, sample_weight), axis=1))
 
     def fit_predict(
         self, X: CollectionLike, y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -313,7 +315,7 @@ class RocketRegressor(SeriesRegressor, RocketEstimator):
     ----------
     transforms : str or sequence, default=("multirocket", "hydra")
         The features: any of ``"minirocket"``, ``"multirocket"`` and ``"hydra"``, or transformers
-        such as ``MiniRocket(5000)``, of which only the sizes are read. Each has the same say.
+        such as ``MiniRocket(5000)``, of which only the sizes are read.
     random_state : int, RandomState or Generator, optional
         The seed for the kernels.
     n_jobs : int, optional
@@ -362,7 +364,7 @@ class RocketRegressor(SeriesRegressor, RocketEstimator):
     ) -> Floats:
         """Fit as `fit` does, and return leave-one-out predictions for the training cases.
 
-        Each comes from a ridge that has not seen the case, at no extra cost. Above 4,096 cases it
+        Each comes from a ridge that has not seen the case, at no extra cost. Above 2,048 cases it
         has not seen the later batches either, so the estimates are then on the cautious side.
 
         Parameters

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tsrust._native import rocket
 from tsrust._rocket.blas import combine_rows, gram_matrix, serial_blas
@@ -23,10 +24,12 @@ from tsrust._runtime.threads import Run, local_run
 from tsrust._runtime.types import Floats, Indices
 from tsrust._series.collection import Collection
 
+type Mask = NDArray[np.bool_]
+
 
 @dataclass(eq=False)
 class LinearModel(HoldsArrays):
-    """Scores of ``scale * ((features - centers) * gains @ coefficients.T + intercepts)``."""
+    """Scores of ``scale * (standardised features @ coefficients.T + intercepts)``."""
 
     transforms: list[Convolutions]
     centers: Singles
@@ -38,7 +41,8 @@ class LinearModel(HoldsArrays):
     def scores(self, series: Collection, n_jobs: int | None, verbose: object) -> Floats:
         """Return a row of scores for each case."""
         options = {"unit": "series predicted", "n_jobs": n_jobs, "verbose": verbose}
-        return self.scale * (table_of_rows(_products, series, self, **options) + self.intercepts)
+        products: Floats = table_of_rows(_products, series, self, **options)
+        return self.scale * (products + self.intercepts)
 
     def state(self) -> dict[str, Any]:
         """Return the values for a model file."""
@@ -84,7 +88,7 @@ class Training(NamedTuple):
     cases: Indices
     targets: Floats
     weights: Floats
-    judged: Any
+    judged: Mask
 
 
 def fit_model(
@@ -102,66 +106,68 @@ def fit_model(
     n_cases = len(training.cases)
     is_batched = n_cases > BATCH_SIZE
     left_out = allocate(training.targets.shape, "table of scores")
-    options = {"unit": "series learned", "n_jobs": n_jobs, "verbose": verbose and is_batched}
-    with serial_blas(), local_run(n_cases, **options) as run:
+    progress = local_run(
+        n_cases, unit="series learned", n_jobs=n_jobs, verbose=verbose and is_batched
+    )
+    with serial_blas(), progress as run:
         first = training.series.take(training.cases[:BATCH_SIZE])
         transforms = [
             transformer._draw(first, (seed + place) % 2**64, run.n_threads)
             for place, transformer in enumerate(transformers)
         ]
-        steps = _Steps(transforms, Run(run.n_threads))
+        says = [transformer._say for transformer in transformers]
+        steps = None
         for start in range(0, n_cases, BATCH_SIZE):
             batch = slice(start, start + BATCH_SIZE)
             series = training.series.take(training.cases[batch]) if start else first
+            table = feature_table(transforms, series, n_jobs, verbose and not is_batched)
+            steps = steps or _Steps(transforms, says, table, left_out.shape[1], run.n_threads)
             left_out[batch] = steps.learn(
-                feature_table(transforms, series, n_jobs, verbose and not is_batched),
-                training.targets[batch],
-                training.weights[batch],
-                training.judged[batch],
+                table, training.targets[batch], training.weights[batch], training.judged[batch]
             )
+            del table
             if run.progress:
                 run.progress(start + len(series))
+    assert steps is not None
     return steps.mean, left_out
 
 
 class _Steps:
     """The latest model and the mean of all so far. The first batch sets scales and penalty."""
 
-    def __init__(self, transforms: list[Convolutions], run: Run) -> None:
-        self._transforms, self._run = transforms, run
-        self._natives = [transform.native for transform in transforms]
+    def __init__(
+        self,
+        transforms: list[Convolutions],
+        says: list[float],
+        table: Singles,
+        n_outputs: int,
+        n_threads: int,
+    ) -> None:
+        self._natives, self._run = [transform.native for transform in transforms], Run(n_threads)
+        centers, gains = rocket.measure(self._natives, table, self._run)
         ends = accumulate((native.n_features for native in self._natives), initial=0)
-        self._columns = [slice(*bounds) for bounds in pairwise(ends)]
-        self._n_seen = 0
+        # A transform's say is shared among its features, however many of them vary.
+        self._blocks = [
+            (range(start, stop), say / max(int(np.count_nonzero(gains[start:stop])), 1))
+            for say, (start, stop) in zip(says, pairwise(ends), strict=True)
+        ]
+        zeros = allocate((n_outputs, len(gains)), "table of coefficients", np.float32)
+        zeros.fill(0)
+        self.mean = LinearModel(transforms, centers, gains, zeros, np.zeros(n_outputs))
+        self._latest, self._n_seen, self._penalty = replace(self.mean), 0, 0.0
 
-    def learn(self, table: Singles, targets: Floats, weights: Floats, judged: Any) -> Floats:
+    def learn(self, table: Singles, targets: Floats, weights: Floats, judged: Mask) -> Floats:
         """Take a step on one batch, and return its leave-one-out scores."""
-        is_first, n_threads = self._n_seen == 0, self._run.n_threads
-        if is_first:
-            centers, gains = rocket.measure(self._natives, table, self._run)
-            zeros = allocate((targets.shape[1], len(gains)), "table of coefficients", np.float32)
-            zeros.fill(0)
-            self.mean = LinearModel(self._transforms, centers, gains, zeros, np.zeros(len(zeros)))
-            self._latest = replace(self.mean)
-        mean, latest = self.mean, self._latest
+        mean, latest, n_threads = self.mean, self._latest, self._run.n_threads
         rocket.standardize(self._natives, mean.centers, mean.gains, table, self._run)
-        grams = [gram_matrix(table[:, columns], n_threads) for columns in self._columns]
-        if is_first:
-            # Each transform has the same say, however many features it has.
-            self._factors = [len(gram) / max(gram.trace(), 1) for gram in grams]
-        gram = sum(factor * gram for factor, gram in zip(self._factors, grams, strict=True))
-        del grams
-
         old_mean, old_latest = (
-            0.0 if is_first else table @ model.coefficients.T + model.intercepts
+            table @ model.coefficients.T + model.intercepts if self._n_seen else 0.0
             for model in (mean, latest)
         )
-        ridge = Ridge(gram, targets - old_latest, weights)
-        step = ridge.search(weights * judged) if is_first else ridge.solve(self._penalty)
+        ridge = Ridge(gram_matrix(table, self._blocks, n_threads), targets - old_latest, weights)
+        step = ridge.solve(self._penalty) if self._n_seen else ridge.search(weights * judged)
         self._penalty = step.penalty
-        change = combine_rows(step.duals.T, table, n_threads)
-        for factor, columns in zip(self._factors, self._columns, strict=True):
-            change[:, columns] *= factor
+        change = combine_rows(step.duals, table, self._blocks, n_threads)
         latest.coefficients = latest.coefficients + change
         latest.intercepts = latest.intercepts + step.intercepts
 

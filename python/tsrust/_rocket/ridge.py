@@ -4,7 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import cholesky, lapack
 
 from tsrust._runtime.types import Floats
 
@@ -33,13 +33,13 @@ class Ridge:
     def __init__(self, gram: Floats, targets: Floats, weights: Floats) -> None:
         self._targets, self._shares = targets, weights / weights.sum()
         self._roots = np.sqrt(weights)[:, None]
+        # Without variation between the cases, any penalty will do.
+        self._mean_eigenvalue = float(self._shares @ gram.diagonal() * weights.mean()) or 1.0
         self._products_with_mean = gram @ self._shares
         gram -= self._products_with_mean
         gram -= (self._products_with_mean - self._shares @ self._products_with_mean)[:, None]
         gram *= self._roots
         gram *= self._roots.T
-        # Without variation between the cases, only rounding errors are left.
-        self._mean_eigenvalue = max(gram.trace() / len(gram), 1e-6)
         # Centring leaves a zero eigenvalue. Raising it changes no prediction, and saves digits.
         gram += np.outer(self._roots * (self._mean_eigenvalue / weights.sum()), self._roots)
         self._gram = gram
@@ -49,7 +49,7 @@ class Ridge:
         means = self._shares @ self._targets
         matrix = self._gram.copy().T
         matrix[np.diag_indices_from(matrix)] += penalty
-        factor, _ = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
+        factor = cholesky(matrix, lower=True, overwrite_a=True, check_finite=False)
         solved, _ = lapack.dpotrs(factor, self._roots * (self._targets - means), lower=True)
         inverse, _ = lapack.dtrtri(factor, lower=True, overwrite_c=True)
         diagonal = np.einsum("ij,ij->j", inverse, inverse)

@@ -28,6 +28,8 @@ class ConvolutionTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
     """A transformer that pools the outputs of random kernels."""
 
     _method: ClassVar[str]
+    # Its weight beside other transforms in a ridge model.
+    _say: ClassVar[float] = 1.0
 
     n_kernels: int
     _: KW_ONLY
@@ -97,7 +99,7 @@ class MiniRocket(ConvolutionTransformer):
     """Describe a series by how often each of many small kernels responds to it.
 
     Each feature is the share of one kernel's outputs that lie above a bias. There are 84 kernels,
-    used at dilations up to the length of a typical training series, with biases from the quantiles
+    used at dilations up to the length of the training series, with biases from the quantiles
     of their outputs on training series. It is the fastest of the three convolution transforms.
 
     Parameters
@@ -227,7 +229,7 @@ class Hydra(ConvolutionTransformer):
     -----
     Counts are divided by the length of the series. Columns run by series or differences, then
     dilation, then group, then soft or hard, then kernel. The dilations are the powers of 2 up to
-    an eighth of the typical training length.
+    an eighth of the training length.
 
     References
     ----------
@@ -243,6 +245,8 @@ class Hydra(ConvolutionTransformer):
     """
 
     _method = "hydra"
+    # It has the fewest features. Half predicted better than a full say on 24 of 33 archive sets.
+    _say = 0.5
 
     n_kernels: int = 8
     n_groups: int = 64
