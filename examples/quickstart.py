@@ -1,4 +1,4 @@
-"""Fit all four methods, and print their accuracy and time.
+"""Fit all five methods, and print their accuracy and time.
 
 python examples/quickstart.py                # on generated data
 python examples/quickstart.py TRAIN TEST     # on .ts, .tsv, .arff or .csv files
@@ -10,7 +10,7 @@ from time import perf_counter
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import make_pipeline
 
-from tsrust import Catch22, DrCIFClassifier, GAKClassifier, KNNClassifier
+from tsrust import Catch22, DrCIFClassifier, GAKClassifier, KNNClassifier, RocketClassifier
 from tsrust.datasets import make_cbf, read_series
 from tsrust.preprocessing import Interpolate
 
@@ -30,18 +30,17 @@ match sys.argv[1:]:
     case _:
         sys.exit(__doc__)
 
-# A forest that is fitted on a list takes series of any length.
-X_train = list(X_train)
 lengths = [x.shape[1] for x in [*X_train, *X_test]]
 span = f"{min(lengths)} to {max(lengths)}" if len(set(lengths)) > 1 else lengths[0]
 print(f"{len(X_train)} training and {len(X_test)} test cases in {len(set(y_train))} classes")
 print(f"channels: {len(X_train[0])}, length: {span}\n")
 
 models = {
+    "Rocket": RocketClassifier(random_state=0),
     "1-NN DTW": KNNClassifier(),
-    "GAK SVM": GAKClassifier(C=10),
+    "GAK SVM": GAKClassifier(),
     "catch22 + forest": make_pipeline(Catch22(), RandomForestClassifier(random_state=0)),
-    "DrCIF": DrCIFClassifier(random_state=0),
+    "DrCIF": DrCIFClassifier(resample=True, random_state=0),
 }
 print(f"{'method':<18}{'accuracy':>9}{'fit':>11}{'predict':>11}")
 for name, model in models.items():

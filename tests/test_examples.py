@@ -27,10 +27,10 @@ def run(monkeypatch, tmp_path, capsys):
     plt.close("all")
 
 
-def accuracies(output):
-    """The first figure on the line of each of the four methods."""
-    figures = re.findall(r"^(?:1-NN|GAK|catch22|DrCIF)\D+([\d.]+)", output, re.MULTILINE)
-    assert len(figures) == 4
+def accuracies(output, n_methods=5):
+    """The first figure on the line of each method."""
+    figures = re.findall(r"^(?:Rocket|1-NN|GAK|catch22|DrCIF)\D+([\d.]+)", output, re.MULTILINE)
+    assert len(figures) == n_methods
     return np.array(figures, dtype=float)
 
 
@@ -46,7 +46,7 @@ def test_quickstart_on_archive_files(run, aeon_data, name):
 
 def test_sensor_csv(run):
     output = run("sensor_csv.py")
-    assert accuracies(output).min() > 0.7
+    assert accuracies(output, 4).min() > 0.7
     assert re.search(r"predicted (\w+), labelled \1", output)
     assert Path("sensor_neighbors.png").exists()
 

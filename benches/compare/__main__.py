@@ -15,12 +15,21 @@ import feature_rows
 import forest_rows
 import gak_rows
 import inputs
+import rocket_rows
 from harness import Note, Workers
 
 import tsrust
 from tables import print_header, print_row, spell_seconds
 
-FAMILIES = [distance_rows, elastic_rows, gak_rows, feature_rows, forest_rows, data_rows]
+FAMILIES = [
+    rocket_rows,
+    distance_rows,
+    elastic_rows,
+    gak_rows,
+    feature_rows,
+    forest_rows,
+    data_rows,
+]
 
 
 def parse_arguments():
