@@ -85,7 +85,7 @@ class SklearnEnsemble:
 
 
 def _check_spread(values: Floats) -> None:
-    low, high = values.min(), values.max()
+    low, high = float(values.min()), float(values.max())
     if 0 < high - low < _LEAST_SPREAD_FOR_TREES * max(1, -low, high):
         raise ValueError(
             f"X varies by only {high - low:.3g} around {low:.3g}, a scale that scikit-learn's "

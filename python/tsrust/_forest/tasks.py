@@ -134,10 +134,11 @@ class ForestClassifier(SeriesClassifier, IntervalForest):
         return targets._replace(weights=products / factors[codes].mean())
 
     def _weighted(self, probabilities: Floats) -> Floats:
-        if self._class_weights_ is not None:
-            probabilities *= self._class_weights_
-            probabilities /= probabilities.sum(axis=1, keepdims=True)
-        return probabilities
+        if self._class_weights_ is None:
+            return probabilities
+        products = probabilities * self._class_weights_
+        weighted: Floats = products / products.sum(axis=1, keepdims=True)
+        return weighted
 
     def _state(self) -> dict[str, Any]:
         return super()._state() | {"class_weights": self._class_weights_}
