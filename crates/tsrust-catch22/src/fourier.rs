@@ -10,7 +10,7 @@
 use std::f64::consts::PI;
 use std::ops::Range;
 
-use fearless_simd::f64x8;
+use fearless_simd::{f64x4, f64x8};
 use tsrust_core::{Error, memory};
 
 use crate::rows::{Buffer, Rows};
@@ -97,10 +97,12 @@ impl<V: Shape> Tree<'_, V> {
     #[inline(always)]
     fn pass<const SPLIT: bool, const JOIN: bool>(&mut self, span: usize, leaves: Range<usize>) {
         // All of a node's butterflies have one root, so a lone series can fill a vector with them.
-        if V::WIDTH == 1 && span >= 32 {
+        if V::WIDTH == 1 && span < 32 {
+            self.pass_in::<V, SPLIT, JOIN>(self.simd, span, leaves);
+        } else if V::FITS_A_REGISTER {
             self.pass_in::<f64x8<V::Simd>, SPLIT, JOIN>(self.simd, span, leaves);
         } else {
-            self.pass_in::<V, SPLIT, JOIN>(self.simd, span, leaves);
+            self.pass_in::<f64x4<V::Simd>, SPLIT, JOIN>(self.simd, span, leaves);
         }
     }
 

@@ -14,9 +14,9 @@ use crate::shape::{LANES, Shape};
 /// The most sums in flight in one pass over the series: 8 lags of a block.
 const SUMS_PER_PASS: usize = 8 * LANES;
 
-/// Up to this length an autocorrelation is summed directly at every lag (bench `all_features`).
+/// Up to this length every lag is summed directly (bench `all_features`).
 const LONGEST_ALL_DIRECT: usize = 384;
-/// Of a longer series, these lags are: about an FFT's worth, and all that `ami_timescale` reads.
+/// Of a longer autocorrelation, these lags are: about an FFT's worth, and all that `ami_timescale` reads.
 const FIRST_DIRECT: usize = 48;
 
 #[derive(Default)]
@@ -31,8 +31,8 @@ pub(crate) struct Lags {
 }
 
 impl Lags {
-    /// Starts on series that the caller writes to the result. Lags below `n_lags` may be read, and
-    /// the first `n_direct` are summed directly.
+    /// Starts on series that the caller writes to the result. Lags below `n_lags` may be read.
+    /// Of a long series, the first `n_direct` are summed directly.
     #[inline(always)]
     pub fn reset<V: Shape>(
         &mut self,
@@ -40,6 +40,7 @@ impl Lags {
         n_lags: usize,
         n_direct: usize,
     ) -> Result<&mut [V::Row], Error> {
+        let n_direct = if n_points <= LONGEST_ALL_DIRECT { n_lags } else { n_direct };
         (self.n_points, self.n_lags, self.n_direct, self.n_known) = (n_points, n_lags, n_direct, 0);
         self.sums.reset::<V>(n_lags + SUMS_PER_PASS / V::WIDTH)?;
         self.padded.reset::<V>(n_points + SUMS_PER_PASS / V::WIDTH)?;
@@ -52,8 +53,7 @@ impl Lags {
     #[inline(always)]
     pub fn reset_centred<V: Shape>(&mut self, series: Rows<'_, V>) -> Result<(), Error> {
         let (n, mean) = (series.len(), series.mean());
-        let n_direct = if n <= LONGEST_ALL_DIRECT { n } else { FIRST_DIRECT };
-        for (row, value) in self.reset::<V>(n, n, n_direct)?.iter_mut().zip(series) {
+        for (row, value) in self.reset::<V>(n, n, FIRST_DIRECT)?.iter_mut().zip(series) {
             *row = (value - mean).to_row();
         }
         Ok(())
@@ -80,7 +80,7 @@ impl Lags {
         while lag >= self.n_known {
             if self.n_known >= self.n_direct {
                 kernel!(simd, self.transform::<V>(simd, fourier))?;
-            } else if V::WIDTH == 1 {
+            } else if V::WIDTH == 1 || !V::FITS_A_REGISTER {
                 kernel!(simd, self.sum_next::<V, 4>(simd));
             } else {
                 kernel!(simd, self.sum_next::<V, 8>(simd));

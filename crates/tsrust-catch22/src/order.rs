@@ -1,18 +1,20 @@
-//! Order statistics: a sorting network for a short block, and otherwise selection by coarse keys.
+//! Order statistics: short series are sorted, and long ones searched by coarse keys.
 //!
 //! Selection rounds each value to a 16-bit key, finds the key of the wanted rank by bisection, and
 //! orders only the few values that have it. Both ways are exact, so the choice changes no result.
 
-use fearless_simd::{i16x8, i16x32, i32x8, prelude::*};
-use tsrust_core::lanes::LaneSet;
+use fearless_simd::{i16x8, i16x32, i32x8, i64x8, prelude::*};
+use tsrust_core::lanes::{LaneSet, Vector};
+use tsrust_core::reduce::higher;
 use tsrust_core::sort::sort_lanes;
 use tsrust_core::{Error, kernel, memory};
 
 use crate::rows::{Buffer, Rows};
 use crate::shape::{INTEGERS, LANES, Lanes, Shape, index};
 
-/// Above this length the network's n log² n loses to selection (bench `all_features`).
+/// Above these lengths, the sorts of a block and of a lone series lose (bench `all_features`).
 const LONGEST_FOR_NETWORK: usize = 128;
+const LONGEST_FOR_PAIRS: usize = 96;
 /// The number of keys in a vector: four rows of a block, or 32 of a lone series.
 const SLOTS: usize = 32;
 /// So many vectors of keys can be counted in 16 bits.
@@ -30,9 +32,41 @@ pub(crate) struct Order {
     next: Option<(usize, Lanes)>,
 }
 
+/// Whether [`sort_short`] takes these series.
 #[inline(always)]
-fn uses_network<V: Shape>(series: Rows<'_, V>) -> bool {
-    V::WIDTH > 1 && series.len() <= LONGEST_FOR_NETWORK
+pub(crate) fn is_short<V: Shape>(series: Rows<'_, V>) -> bool {
+    series.len() <= if V::WIDTH == 1 { LONGEST_FOR_PAIRS } else { LONGEST_FOR_NETWORK }
+}
+
+/// Sorts a block by a network, and a lone series by counting the values below each.
+#[inline(always)]
+pub(crate) fn sort_short<V: Shape>(series: Rows<'_, V>, sorted: &mut Buffer) -> Result<(), Error> {
+    kernel!(series.simd, {
+        sorted.reset::<V>(series.len())?;
+        let (values, sorted) = (series.values(), sorted.values_mut());
+        if V::WIDTH > 1 {
+            sorted.copy_from_slice(values);
+            sort_lanes(series.simd, sorted.as_chunks_mut().0);
+            return Ok(());
+        }
+        sorted.fill(f64::NEG_INFINITY);
+        for i in 0..values.len().div_ceil(LANES) {
+            let (own, mut ranks) = (series.full_vector(i), i64x8::splat(series.simd, 0));
+            for &other in values {
+                ranks -= own.simd_gt(other).to_vector();
+            }
+            for lane in 0..LANES {
+                sorted[ranks[lane] as usize] = own[lane];
+            }
+        }
+        // Equal values all went to the first of their places.
+        let mut last = f64::NEG_INFINITY;
+        for value in sorted {
+            last = higher(*value, last);
+            *value = last;
+        }
+        Ok(())
+    })
 }
 
 impl Order {
@@ -40,13 +74,10 @@ impl Order {
     /// extremes, without the padding.
     #[inline(always)]
     pub fn reset<V: Shape>(&mut self, series: Rows<'_, V>, low: V, high: V) -> Result<(), Error> {
+        if is_short(series) {
+            return sort_short(series, &mut self.sorted);
+        }
         kernel!(series.simd, {
-            if uses_network(series) {
-                self.sorted.reset::<V>(series.len())?;
-                self.sorted.values_mut().copy_from_slice(series.values());
-                sort_lanes(series.simd, self.sorted.values_mut().as_chunks_mut().0);
-                return Ok(());
-            }
             self.next = None;
             // With a few keys to a value, few values share one.
             self.top_key = (4 << series.len().ilog2().min(12)) - 1;
@@ -54,8 +85,9 @@ impl Order {
             // Halves cannot overflow.
             let scale = (top / (high * 0.5 - low * 0.5)).min(f64::MAX);
             memory::resize(&mut self.keys, series.values().len().next_multiple_of(SLOTS), 0)?;
-            for (row, value) in self.keys.chunks_exact_mut(V::WIDTH).zip(series) {
-                let key = (value * 0.5 - low * 0.5) * scale;
+            let (low, scale, top) = (low.repeated(), scale.repeated(), top.repeated());
+            for (i, row) in self.keys.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
+                let key = (series.full_vector(i) * 0.5 - low * 0.5) * scale;
                 let rounded = key.when(key.simd_lt(top), top).max(0.0) + INTEGERS;
                 for (key, rounded) in row.iter_mut().zip(rounded.as_slice()) {
                     *key = rounded.to_bits() as i16;
@@ -69,7 +101,7 @@ impl Order {
     /// The values of one rank, counted from 0.
     #[inline(always)]
     pub fn ranked<V: Shape>(&mut self, series: Rows<'_, V>, rank: usize) -> Result<V, Error> {
-        if uses_network(series) {
+        if is_short(series) {
             return Ok(self.sorted.rows(series.simd).at(rank));
         }
         if let Some((_, values)) = self.next.filter(|&(next, _)| next == rank) {
@@ -117,11 +149,11 @@ impl Order {
     ) -> Result<[V; 2], Error> {
         let (simd, ranks) = (series.simd, ranks.to_lanes().map(index));
         let mut found = [[0.0; LANES]; 2];
-        if uses_network(series) {
-            let sorted = self.sorted.values().as_chunks::<LANES>().0;
-            for (lane, rank) in ranks.into_iter().enumerate() {
-                found[0][lane] = sorted[rank][lane];
-                found[1][lane] = sorted[(rank + 1).min(sorted.len() - 1)][lane];
+        if is_short(series) {
+            let sorted = V::as_rows(self.sorted.values());
+            for (lane, rank) in ranks.into_iter().enumerate().take(V::WIDTH) {
+                found[0][lane] = sorted[rank].as_ref()[lane];
+                found[1][lane] = sorted[(rank + 1).min(sorted.len() - 1)].as_ref()[lane];
             }
         } else {
             found = kernel!(simd, self.select(series, ranks))?;

@@ -4,7 +4,7 @@ use fearless_simd::{f64x8, prelude::*};
 use tsrust_core::moments::{self, Sample};
 use tsrust_core::{Error, memory};
 
-use crate::shape::{LANES, Shape};
+use crate::shape::{LANES, Lanes, Shape};
 
 /// Borrowed rows, read as vectors. Iterating takes them off the front.
 #[derive(Clone, Copy)]
@@ -32,6 +32,17 @@ impl<'a, V: Shape> Rows<'a, V> {
     #[inline(always)]
     pub fn values(self) -> &'a [f64] {
         V::flatten(self.rows)
+    }
+
+    /// The `i`th eight values: a row of a block, or eight points of a lone series. Work that treats
+    /// all values alike takes them so. Past the end, the last value is repeated.
+    #[inline(always)]
+    pub fn full_vector(self, i: usize) -> f64x8<V::Simd> {
+        let values = self.values();
+        match values.as_chunks().0.get(i) {
+            Some(chunk) => f64x8::load_array_ref(self.simd, chunk),
+            None => f64x8::from_fn(self.simd, |k| values[(i * LANES + k).min(values.len() - 1)]),
+        }
     }
 
     /// The rows from `start` on.
@@ -156,10 +167,20 @@ impl Buffer {
     #[inline(always)]
     pub fn reset<V: Shape>(&mut self, n_rows: usize) -> Result<&mut [V::Row], Error> {
         self.len = n_rows * V::WIDTH;
-        if self.start + self.len > self.storage.len() {
+        if self.start + self.len + LANES > self.storage.len() {
             self.grow()?;
         }
         Ok(&mut V::as_rows_mut(self.values_mut())[..n_rows])
+    }
+
+    /// As [`Self::reset`], for writing what [`Rows::full_vector`] reads.
+    #[inline(always)]
+    pub fn reset_to_full_vectors<V: Shape>(
+        &mut self,
+        n_rows: usize,
+    ) -> Result<&mut [Lanes], Error> {
+        self.reset::<V>(n_rows)?;
+        Ok(&mut self.storage[self.start..].as_chunks_mut().0[..self.len.div_ceil(LANES)])
     }
 
     /// Keeps the first `n_rows` rows.
@@ -203,7 +224,7 @@ impl Buffer {
     #[cold]
     fn grow(&mut self) -> Result<(), Error> {
         self.storage = Vec::new();
-        self.storage = memory::zeros(&[self.len + self.len / 8 + LANES])?;
+        self.storage = memory::zeros(&[self.len + self.len / 8 + 2 * LANES])?;
         self.start = self.storage.as_ptr().addr().wrapping_neg() / size_of::<f64>() % LANES;
         Ok(())
     }

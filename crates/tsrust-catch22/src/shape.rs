@@ -4,7 +4,7 @@
 //! vector. A lone series is in both lanes of the narrowest one, which costs what a number does.
 //! Both do the same operations in the same order, so a series gets the same bits in either.
 
-use fearless_simd::{f64x2, f64x8, prelude::*};
+use fearless_simd::{f64x2, f64x4, f64x8, prelude::*};
 use tsrust_core::lanes::{Float, LaneSet, Vector};
 
 /// The number of series in a block.
@@ -34,14 +34,24 @@ pub(crate) trait Shape: HasSimd + Vector<<Self as HasSimd>::Simd, Element = f64>
     type Row: Copy + AsRef<[f64]> + AsMut<[f64]> + 'static;
     /// The number of series.
     const WIDTH: usize;
+    /// Whether a register holds a full vector. If not, fewer vectors can be in flight.
+    const FITS_A_REGISTER: bool = <Self::Simd as Simd>::f64s::LEN == LANES;
 
     fn as_rows(values: &[f64]) -> &[Self::Row];
     fn as_rows_mut(values: &mut [f64]) -> &mut [Self::Row];
     fn flatten(rows: &[Self::Row]) -> &[f64];
     fn load(simd: Self::Simd, row: &Self::Row) -> Self;
     fn to_row(self) -> Self::Row;
+
     /// The vector, repeated to fill [`LANES`] lanes.
-    fn repeated(self) -> f64x8<Self::Simd>;
+    #[inline(always)]
+    fn repeated(self) -> f64x8<Self::Simd> {
+        match Self::WIDTH {
+            1 => f64x8::splat(self.token(), self[0]),
+            LANES => f64x8::from_slice(self.token(), self.as_slice()),
+            width => f64x8::from_fn(self.token(), |lane| self[lane % width]),
+        }
+    }
 
     /// The series for which `mask` is set.
     #[inline(always)]
@@ -109,18 +119,10 @@ macro_rules! impl_shape {
             fn to_row(self) -> Self::Row {
                 self.as_slice().as_chunks().0[0]
             }
-
-            #[inline(always)]
-            fn repeated(self) -> f64x8<S> {
-                let row = &self.to_row();
-                if $width == 1 {
-                    f64x8::splat(self.simd, row[0])
-                } else {
-                    f64x8::from_slice(self.simd, row)
-                }
-            }
         }
     };
 }
 impl_shape!(f64x8, LANES);
 impl_shape!(f64x2, 1);
+// Half a row at a time, for a kernel that would otherwise run out of registers.
+impl_shape!(f64x4, 4);

@@ -1,6 +1,6 @@
 //! The intermediates that features share, each computed when it is first needed.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{f64x8, prelude::*};
 use tsrust_core::lanes::LaneSet;
 use tsrust_core::moments::Moments;
 use tsrust_core::signal::power_of_two_near;
@@ -167,9 +167,10 @@ impl<'a, V: Shape> Shared<'a, V> {
 
     #[inline(always)]
     fn compute_z(&mut self) -> Result<(), Error> {
-        let (scorer, raw) = (self.scorer(), self.raw);
-        for (row, value) in self.memory.z.reset::<V>(raw.len())?.iter_mut().zip(raw) {
-            *row = scorer.of(value).to_row();
+        let (scorer, raw) = (self.scorer().repeated(), self.raw);
+        for (i, row) in self.memory.z.reset_to_full_vectors::<V>(raw.len())?.iter_mut().enumerate()
+        {
+            scorer.of(raw.full_vector(i)).store_array(row);
         }
         Ok(())
     }
@@ -277,6 +278,18 @@ struct ZScorer<V: Shape> {
 }
 
 impl<V: Shape> ZScorer<V> {
+    #[inline(always)]
+    fn repeated(self) -> ZScorer<f64x8<V::Simd>> {
+        let Self { per_unit, mean, deviation, varying } = self;
+        let varying = V::splat(mean.token(), 1.0).only(varying).repeated().simd_gt(0.0);
+        ZScorer {
+            per_unit: per_unit.repeated(),
+            mean: mean.repeated(),
+            deviation: deviation.repeated(),
+            varying,
+        }
+    }
+
     #[inline(always)]
     fn of(self, value: V) -> V {
         ((value * self.per_unit - self.mean) / self.deviation).only(self.varying)

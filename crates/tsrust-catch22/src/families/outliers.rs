@@ -8,18 +8,19 @@
 //!
 //! Positions count from 1, and a median is kept doubled, so that it is a whole number.
 
-use fearless_simd::{i32x8, i32x16, prelude::*, u32x8};
-use tsrust_core::sort::sort_lanes;
+use fearless_simd::{f64x8, i16x32, i32x8, i32x16, prelude::*, u8x64, u32x8, u64x8};
+use tsrust_core::lanes::Vector;
 use tsrust_core::{Error, kernel, memory};
 
+use crate::order::{is_short, sort_short};
 use crate::rows::{Buffer, Rows};
 use crate::shape::{INTEGERS, LANES, Shape, index};
 use crate::shared::{Intermediate, Shared};
 
 /// The thresholds are 0, `STEP`, 2 `STEP`, ...
 const STEP: f64 = 0.01;
-/// Up to this length, a sorting network beats counting some hundreds of grades (bench `one_feature`).
-const LONGEST_FOR_NETWORK: usize = 128;
+/// Up to this length a doubled position fits in 16 bits, so a pass can try twice as many.
+const LONGEST_IN_16_BITS: usize = 16_000;
 /// A key has a point's grade above its position, and this bit, so that it sorts as a normal float.
 const KEY_BIT: u64 = 1 << 62;
 
@@ -31,7 +32,7 @@ pub(super) struct Workspace {
     keys: Buffer,
     sorted: Buffer,
     places: Vec<u32>,
-    /// For each rank, a row of positions and a row of votes.
+    /// For each rank, a row of positions and a row of votes. Numbers of 16 bits are there twice.
     ballots: Vec<i32>,
 }
 
@@ -63,18 +64,17 @@ impl Workspace {
     #[inline(always)]
     fn sort<V: Shape>(&mut self, z: Rows<'_, V>, low: V, high: V) -> Result<(), Error> {
         self.zero = thresholds_reached(low.abs()).reduce_max();
-        let mut position = V::Bits::splat(z.simd, KEY_BIT);
-        for (row, z) in self.keys.reset::<V>(z.len())?.iter_mut().zip(z) {
+        let mut positions = u64x8::from_fn(z.simd, |lane| KEY_BIT + 1 + (lane / V::WIDTH) as u64);
+        let origin = self.zero + INTEGERS;
+        for (i, row) in self.keys.reset_to_full_vectors::<V>(z.len())?.iter_mut().enumerate() {
+            let z = z.full_vector(i);
             let reached = thresholds_reached(z.abs());
             let grade = reached.only(z.simd_gt(0.0)) - reached.only(z.simd_lt(0.0));
-            position += 1;
-            *row =
-                V::from_bits((grade + (self.zero + INTEGERS)).to_bits() << 32 | position).to_row();
+            f64x8::from_bits((grade + origin).to_bits() << 32 | positions).store_array(row);
+            positions += (LANES / V::WIDTH) as u64;
         }
-        if V::WIDTH > 1 && z.len() <= LONGEST_FOR_NETWORK {
-            std::mem::swap(&mut self.keys, &mut self.sorted);
-            sort_lanes(z.simd, self.sorted.values_mut().as_chunks_mut().0);
-            return Ok(());
+        if is_short(z) {
+            return sort_short::<V>(self.keys.rows(z.simd), &mut self.sorted);
         }
         self.sort_by_counting::<V>(
             z.simd,
@@ -128,6 +128,7 @@ impl Workspace {
         memory::resize(&mut self.ballots, n_ranks.next_multiple_of(2) * 2 * V::WIDTH, 0)?;
         let (ballots, padding) = self.ballots.split_at_mut(n_ranks * 2 * V::WIDTH);
         padding.fill(0);
+        let copies = if n <= LONGEST_IN_16_BITS { 16 } else { 0 };
         let origin = INTEGERS + (KEY_BIT >> 32) as f64 + self.zero;
         let (mut n_votes, mut next_reached, mut count) = (zero, zero, z.splat(n_ranks as f64));
         for (rank, ballot) in ballots.chunks_exact_mut(2 * V::WIDTH).enumerate().rev() {
@@ -135,8 +136,10 @@ impl Workspace {
             let grade = V::from_bits(key.to_bits() >> 32 | INTEGERS.to_bits()) - origin;
             let reached = grade.abs().max(1.0).only(count.simd_le(n_members));
             let votes = (reached - next_reached).only(count.simd_ge(fewest));
-            ballot[..V::WIDTH].copy_from_slice(&low_bits(key).as_slice()[..V::WIDTH]);
-            ballot[V::WIDTH..].copy_from_slice(&low_bits(votes + INTEGERS).as_slice()[..V::WIDTH]);
+            let (position, cast) = (low_bits(key), low_bits(votes + INTEGERS));
+            ballot[..V::WIDTH]
+                .copy_from_slice(&(position | position << copies).as_slice()[..V::WIDTH]);
+            ballot[V::WIDTH..].copy_from_slice(&(cast | cast << copies).as_slice()[..V::WIDTH]);
             (n_votes, next_reached, count) = (n_votes + votes, reached, count - 1.0);
         }
         Ok(n_votes)
@@ -152,8 +155,8 @@ fn low_bits<V: Shape>(values: V) -> i32x8<V::Simd> {
 
 /// The sum of the two middle votes, for series of `n` points.
 ///
-/// The halves of a vector look for the lower and the upper one. A block bisects; a lone series
-/// tries a position in each of its eight lanes.
+/// The halves of a vector look for the lower and the upper one. Each of their lanes tries one
+/// or two positions, and a lone series has all eight lanes to itself.
 #[inline(always)]
 fn middle_votes<V: Shape>(ballots: &[i32], n_votes: V, n: usize) -> V {
     let (simd, n_votes) = (n_votes.token(), low_bits(n_votes + INTEGERS));
@@ -161,9 +164,16 @@ fn middle_votes<V: Shape>(ballots: &[i32], n_votes: V, n: usize) -> V {
     let steps = i32x16::from_fn(simd, |slot| (slot % LANES / V::WIDTH + 1) as i32);
     let (mut too_early, mut range) = (i32x16::splat(simd, 1), 2 * n - 1);
     while range > 1 {
-        range = range.div_ceil(LANES / V::WIDTH + 1);
-        let trials = too_early + steps * range as i32;
-        let mut failures = votes_up_to::<V>(ballots, trials).simd_lt(needed).to_vector();
+        let per_lane = if n <= LONGEST_IN_16_BITS { 2 } else { 1 };
+        range = range.div_ceil(per_lane * LANES / V::WIDTH + 1);
+        let trials = too_early + steps * (per_lane * range) as i32;
+        let mut failures = if n <= LONGEST_IN_16_BITS {
+            let both: i16x32<_> = (trials << 16 | (trials - range as i32)).bitcast();
+            let votes: i32x16<_> = votes_up_to::<V, _>(ballots, both, i16::MAX / 2).bitcast();
+            (votes >> 16).simd_lt(needed).to_vector() + (votes & 0xffff).simd_lt(needed).to_vector()
+        } else {
+            votes_up_to::<V, _>(ballots, trials, i32::MAX / 2).simd_lt(needed).to_vector()
+        };
         if V::WIDTH == 1 {
             let (lower, upper) = failures.split();
             failures = i32x8::splat(simd, lower.reduce_sum()).combine(upper.reduce_sum());
@@ -177,38 +187,41 @@ fn middle_votes<V: Shape>(ballots: &[i32], n_votes: V, n: usize) -> V {
     )
 }
 
-/// The number of votes for a doubled median of at most `trials`.
+/// The number of votes for a doubled median of at most `trials`. No position is above `far`.
 #[inline(always)]
-fn votes_up_to<V: Shape>(ballots: &[i32], trials: i32x16<V::Simd>) -> i32x16<V::Simd> {
-    let (simd, cuts) = (trials.simd, trials >> 1);
-    let zero = i32x16::splat(simd, 0);
+fn votes_up_to<V: Shape, I>(ballots: &[i32], trials: I, far: I::Element) -> I
+where
+    I: SimdInt<V::Simd, ByteVector = u8x64<V::Simd>>,
+{
+    let (simd, cuts) = (trials.token(), trials >> 1);
+    let (zero, one) = (I::splat(simd, false.into()), I::splat(simd, true.into()));
     let (mut total, mut n_early, mut half) = (zero, zero, zero);
     // The members next to the cut. They are the middle ones when it halves the members.
-    let (mut last_early, mut first_late) = (zero, zero + i32::MAX / 2);
+    let (mut last_early, mut first_late) = (zero, I::splat(simd, far));
     for two_ranks in ballots.chunks_exact(4 * V::WIDTH) {
         for (i, ballot) in two_ranks.chunks_exact(2 * V::WIDTH).enumerate() {
-            let (position, votes) =
-                (in_both_halves::<V>(simd, ballot), in_both_halves::<V>(simd, &ballot[V::WIDTH..]));
+            let position = I::from_bytes(in_both_halves::<V>(simd, ballot));
+            let votes = I::from_bytes(in_both_halves::<V>(simd, &ballot[V::WIDTH..]));
             let is_late = position.simd_gt(cuts);
-            n_early = is_late.select(n_early, n_early + 1);
-            last_early = is_late.select(last_early, last_early.max(position));
+            n_early += is_late.select(zero, one);
+            last_early = last_early.max(is_late.select(zero, position));
             first_late = is_late.select(first_late.min(position), first_late);
             let mut lead = n_early;
             if i == 1 {
-                half += 1;
-                lead = (last_early + first_late).simd_le(trials).select(lead + 1, lead);
+                half += one;
+                lead += (last_early + first_late).simd_gt(trials).select(zero, one);
             }
-            total = lead.simd_gt(half).select(total + votes, total);
+            total += lead.simd_gt(half).select(votes, zero);
         }
     }
     total
 }
 
 #[inline(always)]
-fn in_both_halves<V: Shape>(simd: V::Simd, row: &[i32]) -> i32x16<V::Simd> {
+fn in_both_halves<V: Shape>(simd: V::Simd, row: &[i32]) -> u8x64<V::Simd> {
     if V::WIDTH == 1 {
-        return i32x16::splat(simd, row[0]);
+        return i32x16::splat(simd, row[0]).to_bytes();
     }
     let half = i32x8::from_slice(simd, &row[..LANES]);
-    half.combine(half)
+    half.combine(half).to_bytes()
 }

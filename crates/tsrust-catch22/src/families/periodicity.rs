@@ -11,9 +11,7 @@ use crate::shared::Shared;
 /// How far a peak of the autocovariance must rise above the trough before it.
 const PROMINENCE: f64 = 0.01;
 
-/// Up to this many lags are cheaper summed than transformed (bench `all_features`).
-const ALL_DIRECT: usize = 64;
-/// Where there are more, this many are summed first, which settles most noisy series.
+/// Of a long series, this many lags are summed before an FFT, which settles most noisy ones.
 const FIRST_DIRECT: usize = 16;
 
 pub(super) type SplineCache = LengthCache<Spline, 1024>;
@@ -32,9 +30,8 @@ pub(super) fn periodicity<V: Shape>(
     let memory = &mut *shared.memory;
     let (lags, fourier) = (&mut memory.spare_lags, &mut memory.fourier);
     let spline = splines.get(n, |n| Ok(Spline::new(n)))?;
-    let n_direct = if last_lag < ALL_DIRECT { last_lag + 1 } else { FIRST_DIRECT };
     let energy =
-        spline.detrend(memory.z.rows::<V>(simd), lags.reset::<V>(n, last_lag + 1, n_direct)?);
+        spline.detrend(memory.z.rows::<V>(simd), lags.reset::<V>(n, last_lag + 1, FIRST_DIRECT)?);
     // No autocovariance is larger than this, so a faint residual needs no search.
     let largest = energy / (n - last_lag) as f64;
     let mut pending = varying & largest.simd_gt(PROMINENCE / 2.0);
