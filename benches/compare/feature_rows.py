@@ -70,6 +70,8 @@ SWEEP = [
         Catch22,
         _batches((1, 8), (20_000, 8), (3, 500), (1, 100_000))
         | {
+            "600 of length 385": lambda: {"X": walks(600, 385)},
+            "40 of length 4,100": lambda: {"X": walks(40, 4100)},
             "10 of 60 channels": lambda: {"X": walks(10, 100, 60)},
             "lengths 8 to 3,000": lambda: {"X": walks(200, (8, 3000))},
             "float32, strided": lambda: {"X": walks(500, 200).astype(np.float32), "strided": "X"},

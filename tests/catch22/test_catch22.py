@@ -14,27 +14,7 @@ from tsrust._native import catch22 as native
 
 NAMES = native.short_names()
 # On both sides of each length at which a feature appears or changes its method.
-LENGTHS = [
-    *range(1, 43),
-    78,
-    79,
-    99,
-    100,
-    101,
-    128,
-    129,
-    189,
-    190,
-    251,
-    384,
-    385,
-    768,
-    769,
-    1024,
-    1025,
-    1200,
-    3300,
-]
+LENGTHS = [*range(1, 50), 78, 79, 99, 100, 101, 128, 129, 384, 385, 768, 769, 1024, 1025, 3300]
 
 
 @pytest.fixture(scope="module")
@@ -152,6 +132,12 @@ def test_a_channel_has_the_same_bits_in_any_batch(instruction_set, X, n_jobs):
     alone = [np.concatenate([catch22(channel) for channel in x]) for x in X]
     assert_array_equal(catch22(X, n_jobs=n_jobs), alone)
     assert_array_equal(catch22(X[0][np.newaxis]), alone[:1])
+
+
+@pytest.mark.parametrize("length", [400, 1500, 16_000, 16_100])
+def test_a_long_series_has_the_same_bits_in_a_block(instruction_set, length):
+    X = np.array([*batch("walk", [length]), *batch("integers", [length]), np.arange(length) > 99])
+    assert_array_equal(catch22(X), [catch22(x) for x in X])
 
 
 @given(

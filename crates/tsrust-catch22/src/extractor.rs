@@ -1,7 +1,7 @@
 //! Features on demand, for a block of series or for one.
 
-use fearless_simd::{Level, f64x2, f64x8, prelude::*};
-use tsrust_core::lanes::{LaneSet, Vector};
+use fearless_simd::{Level, f64x2, f64x8};
+use tsrust_core::lanes::{self, Float, LaneSet};
 use tsrust_core::{Error, dispatch};
 
 use crate::families::{self, Workspaces};
@@ -110,25 +110,19 @@ pub struct Block<'a> {
     n_timepoints: usize,
     live: LaneSet,
     level: Level,
+    // Passed as an argument and a result, these stall the CPU for as long as a short feature takes.
+    question: Question,
+    answer: lanes::Lanes<f64>,
     memory: &'a mut Memory,
     workspaces: &'a mut Workspaces,
 }
 
-/// Evaluates an expression on the block's intermediates, for its width and the instruction set.
-macro_rules! with_shared {
-    ($block:expr, $shared:ident => $body:expr) => {
-        if $block.values.len() == $block.n_timepoints {
-            fearless_simd::dispatch!($block.level, simd => {
-                let $shared = &mut Shared::<f64x2<_>>::new(simd, $block.values, $block.live, $block.memory);
-                $body
-            })
-        } else {
-            fearless_simd::dispatch!($block.level, simd => {
-                let $shared = &mut Shared::<f64x8<_>>::new(simd, $block.values, $block.live, $block.memory);
-                $body
-            })
-        }
-    };
+/// What a block is asked about each of its series.
+#[derive(Clone, Copy)]
+enum Question {
+    /// A feature, and what stands in for it where it is undefined.
+    Feature(Feature, f64),
+    Ranked(usize),
 }
 
 impl<'a> Block<'a> {
@@ -145,6 +139,8 @@ impl<'a> Block<'a> {
             n_timepoints,
             live: LaneSet((1 << n_live) - 1),
             level: tsrust_core::simd::level(),
+            question: Question::Ranked(0),
+            answer: 0.0.in_every_lane(),
             memory,
             workspaces,
         }
@@ -157,7 +153,7 @@ impl<'a> Block<'a> {
     /// If the work does not fit in memory.
     #[inline]
     pub fn feature(&mut self, feature: Feature) -> Result<Lanes, Error> {
-        self.feature_or(feature, feature.mask(self.n_timepoints))
+        self.ask(Question::Feature(feature, feature.mask(self.n_timepoints)))
     }
 
     /// One feature of each series, with NaN where it is undefined.
@@ -166,19 +162,7 @@ impl<'a> Block<'a> {
     /// If the work does not fit in memory.
     #[inline]
     pub fn unmasked(&mut self, feature: Feature) -> Result<Lanes, Error> {
-        self.feature_or(feature, f64::NAN)
-    }
-
-    fn feature_or(&mut self, feature: Feature, mask: f64) -> Result<Lanes, Error> {
-        let values = with_shared!(self, shared => {
-            let values = families::compute(shared, self.workspaces, feature)?;
-            Ok(values.unless(values.is_nan(), mask).to_lanes())
-        });
-        if values.is_err() {
-            // An intermediate may be half made.
-            self.memory.forget();
-        }
-        values
+        self.ask(Question::Feature(feature, f64::NAN))
     }
 
     /// The value that has `rank` others before it when each series, as loaded, is sorted upwards.
@@ -189,17 +173,39 @@ impl<'a> Block<'a> {
     ///
     /// # Panics
     /// If `rank` is not below the length.
+    #[inline]
     pub fn ranked(&mut self, rank: usize) -> Result<Lanes, Error> {
         assert!(rank < self.n_timepoints);
-        with_shared!(self, shared => Ok(shared.ranked(rank)?.to_lanes()))
-            .inspect_err(|_| self.memory.forget())
+        self.ask(Question::Ranked(rank))
     }
 
-    /// The least and the greatest value of each series, without a sort.
-    pub fn extremes(&mut self) -> (Lanes, Lanes) {
-        with_shared!(self, shared => {
-            let (low, high) = shared.extremes();
-            (low.to_lanes(), high.to_lanes())
-        })
+    #[inline]
+    fn ask(&mut self, question: Question) -> Result<Lanes, Error> {
+        self.question = question;
+        // After a failure, an intermediate may be half made.
+        self.dispatch().inspect_err(|_| self.memory.forget())?;
+        Ok(self.answer.0)
+    }
+
+    fn dispatch(&mut self) -> Result<(), Error> {
+        if self.values.len() == self.n_timepoints {
+            fearless_simd::dispatch!(self.level, simd => self.compute::<f64x2<_>>(simd))
+        } else {
+            fearless_simd::dispatch!(self.level, simd => self.compute::<f64x8<_>>(simd))
+        }
+    }
+
+    #[inline(always)]
+    fn compute<V: Shape>(&mut self, simd: V::Simd) -> Result<(), Error> {
+        let shared = &mut Shared::<V>::new(simd, self.values, self.live, self.memory);
+        let answer = match self.question {
+            Question::Ranked(rank) => shared.ranked(rank)?,
+            Question::Feature(feature, mask) => {
+                let values = families::compute(shared, self.workspaces, feature)?;
+                values.unless(values.is_nan(), mask)
+            }
+        };
+        self.answer.0 = answer.to_lanes();
+        Ok(())
     }
 }

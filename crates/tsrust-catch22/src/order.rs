@@ -14,7 +14,7 @@ use crate::shape::{INTEGERS, LANES, Lanes, Shape, index};
 
 /// Above these lengths, the sorts of a block and of a lone series lose (bench `all_features`).
 const LONGEST_FOR_NETWORK: usize = 128;
-const LONGEST_FOR_PAIRS: usize = 96;
+const LONGEST_FOR_PAIRS: usize = 48;
 /// The number of keys in a vector: four rows of a block, or 32 of a lone series.
 const SLOTS: usize = 32;
 /// So many vectors of keys can be counted in 16 bits.
@@ -51,7 +51,7 @@ pub(crate) fn sort_short<V: Shape>(series: Rows<'_, V>, sorted: &mut Buffer) -> 
         }
         sorted.fill(f64::NEG_INFINITY);
         for i in 0..values.len().div_ceil(LANES) {
-            let (own, mut ranks) = (series.full_vector(i), i64x8::splat(series.simd, 0));
+            let (own, mut ranks) = (series.full_vector(i, values[0]), i64x8::splat(series.simd, 0));
             for &other in values {
                 ranks -= own.simd_gt(other).to_vector();
             }
@@ -87,7 +87,7 @@ impl Order {
             memory::resize(&mut self.keys, series.values().len().next_multiple_of(SLOTS), 0)?;
             let (low, scale, top) = (low.repeated(), scale.repeated(), top.repeated());
             for (i, row) in self.keys.as_chunks_mut::<LANES>().0.iter_mut().enumerate() {
-                let key = (series.full_vector(i) * 0.5 - low * 0.5) * scale;
+                let key = (series.full_vector(i, 0.0) * 0.5 - low * 0.5) * scale;
                 let rounded = key.when(key.simd_lt(top), top).max(0.0) + INTEGERS;
                 for (key, rounded) in row.iter_mut().zip(rounded.as_slice()) {
                     *key = rounded.to_bits() as i16;

@@ -35,13 +35,13 @@ impl<'a, V: Shape> Rows<'a, V> {
     }
 
     /// The `i`th eight values: a row of a block, or eight points of a lone series. Work that treats
-    /// all values alike takes them so. Past the end, the last value is repeated.
+    /// all values alike takes them so. Past the end comes `padding`.
     #[inline(always)]
-    pub fn full_vector(self, i: usize) -> f64x8<V::Simd> {
+    pub fn full_vector(self, i: usize, padding: f64) -> f64x8<V::Simd> {
         let values = self.values();
         match values.as_chunks().0.get(i) {
             Some(chunk) => f64x8::load_array_ref(self.simd, chunk),
-            None => f64x8::from_fn(self.simd, |k| values[(i * LANES + k).min(values.len() - 1)]),
+            None => f64x8::from_fn(self.simd, |k| *values.get(i * LANES + k).unwrap_or(&padding)),
         }
     }
 

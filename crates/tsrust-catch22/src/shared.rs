@@ -170,7 +170,7 @@ impl<'a, V: Shape> Shared<'a, V> {
         let (scorer, raw) = (self.scorer().repeated(), self.raw);
         for (i, row) in self.memory.z.reset_to_full_vectors::<V>(raw.len())?.iter_mut().enumerate()
         {
-            scorer.of(raw.full_vector(i)).store_array(row);
+            scorer.of(raw.full_vector(i, 0.0)).store_array(row);
         }
         Ok(())
     }

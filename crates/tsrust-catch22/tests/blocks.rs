@@ -5,7 +5,7 @@ use tsrust_core::{CollectionBuf, Job, Rng};
 
 /// Lengths on both sides of every change of method.
 fn lengths() -> impl Iterator<Item = usize> {
-    (1..=131).chain([189, 190, 255, 384, 385, 513, 768, 769, 1024, 1025, 1026, 1200, 3300])
+    (1..=131).chain([255, 384, 385, 513, 768, 769, 1024, 1025, 1026, 1200, 3300])
 }
 
 /// Lanes that end their searches at very different lags: noise, walks, waves, ties and a constant.
@@ -48,7 +48,7 @@ fn a_feature_has_the_same_bits_in_a_block_as_alone_in_any_order() {
 }
 
 #[test]
-fn ranks_and_extremes_are_those_of_a_plain_sort() {
+fn ranks_are_those_of_a_plain_sort() {
     let (mut rng, mut wide, mut narrow) =
         (Rng::new(2, 0), Extractor::default(), Extractor::default());
     for length in lengths() {
@@ -64,8 +64,6 @@ fn ranks_and_extremes_are_those_of_a_plain_sort() {
                     [sorted[rank]; 2]
                 );
             }
-            let (least, greatest) = block.extremes();
-            assert_eq!([least[lane], greatest[lane]], [sorted[0], sorted[length - 1]]);
         }
     }
 }

@@ -1,6 +1,9 @@
 //! Histograms of the z-scores, and their modes.
 
-use crate::shape::Shape;
+use fearless_simd::prelude::*;
+use tsrust_core::lanes::Vector;
+
+use crate::shape::{LANES, Shape};
 use crate::shared::Shared;
 
 /// Edges are lowered by this share of a bin, so that rounding cannot decide the bin of data that
@@ -24,11 +27,19 @@ pub(super) fn edges<V: Shape, const BINS: usize>(shared: &Shared<'_, V>) -> ([V;
 pub(super) fn mode<V: Shape, const BINS: usize>(shared: &Shared<'_, V>) -> V {
     let (edges, top) = edges::<V, BINS>(shared);
     let zero = shared.splat(0.0);
-    let mut below = [zero; BINS];
-    for value in shared.z() {
+    let (z, mut counts) = (shared.z(), [zero.repeated(); BINS]);
+    for i in 0..z.values().len().div_ceil(LANES) {
+        let values = z.full_vector(i, f64::INFINITY);
         for bin in 1..BINS {
-            below[bin] = below[bin].count(value.simd_lt(edges[bin]));
+            counts[bin] = counts[bin].count(values.simd_lt(edges[bin].repeated()));
         }
+    }
+    let mut below = [zero; BINS];
+    for bin in 1..BINS {
+        below[bin] = match V::WIDTH {
+            1 => shared.splat(counts[bin].reduce_sum()),
+            _ => shared.load(&counts[bin]),
+        };
     }
     let (mut fullest, mut centres, mut n_fullest) = (zero, zero, zero);
     let (mut upper_edge, mut below_upper) = (top, shared.splat(shared.len() as f64));

@@ -67,7 +67,7 @@ impl Workspace {
         let mut positions = u64x8::from_fn(z.simd, |lane| KEY_BIT + 1 + (lane / V::WIDTH) as u64);
         let origin = self.zero + INTEGERS;
         for (i, row) in self.keys.reset_to_full_vectors::<V>(z.len())?.iter_mut().enumerate() {
-            let z = z.full_vector(i);
+            let z = z.full_vector(i, 0.0);
             let reached = thresholds_reached(z.abs());
             let grade = reached.only(z.simd_gt(0.0)) - reached.only(z.simd_lt(0.0));
             f64x8::from_bits((grade + origin).to_bits() << 32 | positions).store_array(row);
