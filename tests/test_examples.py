@@ -74,3 +74,11 @@ def test_drcif_tour(run):
 def test_gak_svm(run):
     assert float(re.search(r"accuracy ([\d.]+), with", run("gak_svm.py"))[1]) > 0.9
     assert Path("gak_kernels.png").exists()
+
+
+def test_live_activity(run):
+    output = run("live_activity.py")
+    assert float(re.search(r"([\d.]+) of the time points", output)[1]) > 0.9
+    assert "relies most on az" in output
+    assert set(re.findall(r"^09:00:\d\d (\w+)", output, re.MULTILINE)) == {"sit", "walk", "run"}
+    assert len(list(Path().glob("activity_*.png"))) == 2

@@ -16,6 +16,7 @@ import forest_rows
 import gak_rows
 import inputs
 import rocket_rows
+import window_rows
 from harness import Note, Workers
 
 import tsrust
@@ -29,6 +30,7 @@ FAMILIES = [
     feature_rows,
     forest_rows,
     data_rows,
+    window_rows,
 ]
 
 

@@ -83,3 +83,13 @@ def test_importance_is_a_map_in_which_luck_stays_pale():
     assert_allclose([bar.get_width() for bar in ax.child_axes[0].patches], [0.01, 0.01])
     with pytest.raises(TypeError, match=r"inspection\.importance"):
         plot.importance(tsrust.KNNClassifier())
+
+
+def test_a_forest_of_frames_is_drawn_by_name_in_seconds_and_hertz():
+    frames = [frame(x[:, start : start + 32]) for x in X for start in (0, 60, 120)]
+    labels = [y[start + 40] for y in Y for start in (0, 60, 120)]
+    forest = tsrust.DrCIFClassifier(n_estimators=20, random_state=0).fit(frames, labels)
+    for view, unit, end in [("base", "seconds", 0.62), ("periodogram", "Hz", 25 * 15 / 16)]:
+        ax = plot.temporal_importance(forest, frames, labels, view=view, channel="ax")
+        assert (ax.get_title(), ax.get_xlabel()) == (f"{view}, ax", unit)
+        assert ax.collections[0].get_paths()[0].vertices[:, 0].max() == pytest.approx(end)

@@ -123,3 +123,16 @@ def test_a_file_carries_the_window_the_rate_and_the_names(tmp_path):
     assert_equal(loaded.segments(frame(X[0])[["ay", "ax"]]), model.segments(frame(X[0])))
     with pytest.raises(ValueError, match=r"the model's is 0\.02 s"):
         loaded.predict(frame(X[0], "40ms"))
+
+
+def test_logs_with_an_outage_and_another_rate_go_through_read_logs(model):
+    fast = frame(X[0].repeat(2, axis=1), "10ms", "seconds").assign(doing=Y[0].repeat(2))
+    log = fast.drop(index=fast.index[300:360]).reset_index(names="seconds")
+    recordings, labels, _ = tsrust.datasets.read_logs(log, time="seconds", label="doing")
+    with pytest.raises(ValueError, match=r'read_logs\(\.\.\., step="0\.02s"\)'):
+        model.score(recordings, labels)
+    recordings, labels, _ = tsrust.datasets.read_logs(
+        log, time="seconds", label="doing", step="0.02s"
+    )
+    assert len(recordings) == 2
+    assert model.score(recordings, labels) > 0.95

@@ -13,8 +13,8 @@ from tsrust._series.axes import TIME, is_data_array, role_of
 from tsrust._series.frames import is_frame
 from tsrust._series.names import Names
 
-# Devices of one nominal rate differ by this share, which no classifier notices.
-_RATE_TOLERANCE = 0.01
+# The measured steps of jittery logs with one nominal rate differ by up to half of this share.
+_RATE_TOLERANCE = 0.02
 # A point may be this many steps early or late. A missing row is a whole step.
 _JITTER = 0.5
 _CLOCK_COLUMNS = {"seconds", "t", "time", "timestamp"}

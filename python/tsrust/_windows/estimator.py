@@ -77,7 +77,7 @@ class SlidingWindow(MetaEstimatorMixin, SavedEstimator):
     A recording is a pandas or Polars frame with time in its rows, or an array of shape
     (n_channels, n_timepoints) or (n_timepoints,). A frame's time is its index, if that holds dates,
     durations or seconds as floats. Otherwise it is a column of dates or durations, or one called
-    seconds, t, time or timestamp. Times must be even, and their step within 1% of the training
+    seconds, t, time or timestamp. Times must be even, and their step within 2% of the training
     recordings'. A recording without times is taken to be at that rate.
 
     No point goes without an answer. Where the last whole step ends before the recording does, one
@@ -142,7 +142,7 @@ class SlidingWindow(MetaEstimatorMixin, SavedEstimator):
                 f"{longest.length} points, in {self.n_channels_} channels; an array is "
                 "(n_channels, n_timepoints)."
             )
-        windows, targets = self._labelled_windows(found, labels)
+        windows, targets = self._labelled_windows(found, _listed(labels, recordings))
         classifier = with_threads(clone(self.classifier, safe=False), self.n_jobs)
         classifier.fit(as_input(classifier, as_cases(windows.cut(), names)), targets)
         self.classifier_ = classifier
@@ -234,7 +234,7 @@ class SlidingWindow(MetaEstimatorMixin, SavedEstimator):
         float
         """
         found, windows, cells = self._predict(recordings)
-        classes, codes = read_labels(labels, found)
+        classes, codes = read_labels(_listed(labels, recordings), found)
         if len({isinstance(names[0], str) for names in (classes, self.classes_)}) > 1:
             raise ValueError(
                 f"labels has {classes.tolist()}, but the classes are {self.classes_.tolist()}."
@@ -358,7 +358,7 @@ class SlidingWindow(MetaEstimatorMixin, SavedEstimator):
         if labels is None:
             windows = Windows.covering(found, self.size_, self.size_)
         else:
-            windows, targets = self._labelled_windows(found, labels)
+            windows, targets = self._labelled_windows(found, _listed(labels, recordings))
         apart = np.unique(windows.starts // self.size_, return_index=True)[1]
         chosen = np.sort(rng.permutation(apart)[:most])
         cut = replace(windows, starts=windows.starts[chosen]).cut()
@@ -396,3 +396,8 @@ class SlidingWindow(MetaEstimatorMixin, SavedEstimator):
             length, in_seconds = state["sampling_step"]
             length = check_real("sampling_step", length, 0, above_low=True)
             self._sampling_ = Step(length, check_bool("in_seconds", in_seconds))
+
+
+def _listed(labels: Any, recordings: Any) -> Any:
+    """Give the labels of a lone recording the form that a list of recordings has."""
+    return [labels] if is_one_recording(recordings) else labels

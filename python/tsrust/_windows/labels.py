@@ -19,8 +19,6 @@ def read_labels(labels: Any, recordings: Sequence[Recording]) -> tuple[Labels, l
     """Return the sorted classes, and the position among them of each recording's every point."""
     if labels is None:
         raise ValueError("labels is None, but there must be some for each recording.")
-    if recordings[0].name == "recording":
-        labels = [labels]
     if np.isscalar(labels) or len(labels) != len(recordings):
         raise ValueError(
             f"There are {len(recordings)} recordings, so labels must have as many entries: each "

@@ -9,7 +9,7 @@ from tsrust._native import runtime
 from tsrust._runtime.types import Floats
 from tsrust._series.collection import Collection
 from tsrust._series.frames import is_frame
-from tsrust._series.input import as_named_series
+from tsrust._series.input import as_named_series, as_series
 from tsrust._series.names import Names, positions_of
 from tsrust._windows.clock import Clock, Step, check_times, split_clock
 
@@ -74,7 +74,12 @@ def read_recordings(
 def read_recording(x: Any, name: str, channels: Names, *, allow_nan: bool) -> Recording:
     """Convert one recording. Where it names its channels, `channels` picks and orders them."""
     x, clock = split_clock(x, name, channels)
-    values, names = as_named_series(x, name, channels)
+    names: Names
+    if clock and hasattr(x, "iloc") and is_frame(x) and tuple(x.columns.tolist()) == channels:
+        # What a stream usually gets. The general route would take as long as a prediction.
+        values, names = as_series(x.to_numpy().T, name), channels
+    else:
+        values, names = as_named_series(x, name, channels)
     recording = Recording(name, np.atleast_2d(values), names, clock)
     _check_finite(recording, allow_nan)
     return recording

@@ -63,7 +63,7 @@ def importance(result: Importance, *, ax: Axes | None = None) -> Axes:
         )
     rows = np.sort(np.argsort(-result.by_channel, kind="stable")[:_MOST_ROWS])
     if ax is None:
-        ax = plt.subplots(figsize=(9, 2 + 0.35 * len(rows)), layout="constrained")[1]
+        ax = plt.subplots(figsize=(9, 2.5 + 0.35 * len(rows)), layout="constrained")[1]
     top = max(result.values.max(), _PALE_ERRORS * result.errors.max()) or 1.0
     bounds = np.arange(len(rows) + 1) - 0.5
     mesh = ax.pcolormesh(result.edges, bounds, result.values[rows], cmap="Blues", vmin=0, vmax=top)
@@ -72,13 +72,14 @@ def importance(result: Importance, *, ax: Axes | None = None) -> Axes:
     ax.set_yticks(range(len(rows)), names, parse_math=False)
     ax.set(xlabel=result.unit, ylim=bounds[[-1, 0]])
     if len(rows) < len(result.channels):
-        ax.set_title(f"The {len(rows)} most important of {len(result.channels)} channels")
+        ax.set_ylabel(f"the {len(rows)} most important of {len(result.channels)} channels")
 
-    sums = ax.inset_axes((1.07, 0, 0.25, 1), sharey=ax)
+    sums = ax.inset_axes((1.04, 0, 0.25, 1), sharey=ax)
     sums.barh(range(len(rows)), result.by_channel[rows], color=mesh.cmap(0.75))
     sums.set(xlabel="whole channel", xlim=(0, 1.05 * max(result.by_channel.max(), top)))
+    sums.locator_params(axis="x", nbins=3, prune="lower")
     sums.tick_params(labelleft=False, left=False)
-    ax.figure.colorbar(mesh, cax=ax.inset_axes((1.38, 0, 0.03, 1)), label="importance")
+    ax.figure.colorbar(mesh, ax=ax, location="top", aspect=40, label="importance")
     return ax
 
 

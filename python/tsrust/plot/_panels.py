@@ -48,7 +48,7 @@ def panels(ax: Any, n_rows: int, n_columns: int, **layout: Any) -> NDArray[Any]:
     """Return a grid of axes that share their time: the user's, or those of a new figure."""
     if ax is None:
         size = min(5 + 3 * n_columns, 20), max(4, 1 + 1.2 * n_rows)
-        layout = {"figsize": size, "sharex": True, "sharey": "row"} | layout
+        layout = {"figsize": size, "sharex": True, "sharey": "row", **layout}
         ax = plt.subplots(n_rows, n_columns, layout="constrained", **layout)[1]
     axes = np.array([ax] if isinstance(ax, Axes) else ax, dtype=object)
     if axes.size != n_rows * n_columns:
