@@ -174,7 +174,8 @@ impl LaneGak {
         simd: S,
         Stripe { local, query, batch, first_row }: Stripe<'_>,
     ) -> usize {
-        for (values, channel) in self.stripe.chunks_exact_mut(ROWS).zip(query.channels()) {
+        let stripe = self.stripe.as_chunks_mut::<ROWS>().0;
+        for (values, channel) in stripe.iter_mut().zip(query.channels()) {
             values.copy_from_slice(&channel[first_row..][..ROWS]);
         }
         let band = local.lags.diagonals().clipped(query.n_timepoints(), batch.longest());
