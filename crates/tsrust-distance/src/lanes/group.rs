@@ -39,7 +39,10 @@ pub(crate) struct GroupKernel<T: Float = f64> {
 /// Whether series of up to `longest` points can be compared in groups, and should be.
 #[inline]
 pub(crate) fn suits_groups(warping: &Warping, n_channels: usize, longest: usize) -> bool {
-    longest <= LONGEST && warping.metric.traits().is_plain && !warping.is_by_channel(n_channels)
+    longest <= LONGEST
+        && warping.band.radius(longest, longest) > 0
+        && warping.metric.traits().is_plain
+        && !warping.is_by_channel(n_channels)
 }
 
 impl<T: Float> Group<T> {
@@ -121,6 +124,8 @@ impl<T: Float> GroupKernel<T> {
         let parameter = constant(simd, metric.parameter());
         if const { S::f64s::LEN == 8 } {
             self.sweep::<S, M, MANY_CHANNELS, 6>(parameter, batch, shape, totals);
+        } else if const { S::f64s::LEN == 4 } {
+            self.sweep::<S, M, MANY_CHANNELS, 3>(parameter, batch, shape, totals);
         } else {
             self.sweep::<S, M, MANY_CHANNELS, 2>(parameter, batch, shape, totals);
         }

@@ -4,12 +4,10 @@
 //! the range of those within the band (Keogh and Ratanamahatana, 2005). In the first and last column
 //! that range is a single point (Kim, Park and Chu, 2001). The metric says what that costs at least.
 
-use std::ops::Range;
-
 use fearless_simd::{Simd, SimdBase, SimdFloat, f32x16};
 use tsrust_core::lanes::Vector;
+use tsrust_core::memory;
 use tsrust_core::reduce::{higher, lower};
-use tsrust_core::{kernel, memory};
 
 use crate::batch::Batch;
 use crate::cell::Gap;
@@ -61,39 +59,50 @@ impl Envelope {
         Ok(())
     }
 
-    /// The bounds for the whole distance.
+    /// The bounds for the whole distance, under the `metric` of `warping`.
     #[inline(always)]
-    pub fn bounds<S: Simd>(&mut self, simd: S, batch: &Batch<f32>, warping: &Warping) -> Bounds<S> {
+    pub fn bounds<S: Simd, M: Elastic>(
+        &mut self,
+        simd: S,
+        metric: &M,
+        batch: &Batch<f32>,
+        warping: &Warping,
+    ) -> Bounds<S> {
+        self.follow(warping.band, batch);
         let n_channels = batch.n_channels();
-        let width = if warping.is_by_channel(n_channels) { 1 } else { n_channels };
+        if const { !M::BY_CHANNEL } && n_channels > 1 && !warping.independent {
+            return self.add_up(simd, metric, batch, 0, n_channels);
+        }
         let zero = f32x16::splat(simd, 0.0);
-        let (mut sum, mut first) = (Bounds { bound: zero, guess: zero }, 0);
-        while first < n_channels {
-            let own = self.bounds_of(simd, batch, warping, first..first + width);
+        let mut sum = Bounds { bound: zero, guess: zero };
+        for channel in 0..n_channels {
+            let own = self.add_up(simd, metric, batch, channel, 1);
             sum = Bounds { bound: sum.bound + own.bound, guess: sum.guess + own.guess };
-            first += width;
         }
         sum
     }
 
-    /// The bounds for one channel, or for all of them together.
+    /// The lower bound for one channel.
     #[inline(always)]
-    pub fn bounds_of<S: Simd>(
+    pub fn bound_of_channel<S: Simd>(
         &mut self,
         simd: S,
         batch: &Batch<f32>,
         warping: &Warping,
-        channels: Range<usize>,
-    ) -> Bounds<S> {
-        if self.built_for != (warping.band, batch.shortest(), batch.longest()) {
-            self.rebuild(warping.band, batch);
-        }
-        with_metric!(&warping.metric, metric => kernel!(simd, match channels.len() {
-            1 => self.add_up(simd, metric, batch, channels.start, 1),
-            n_channels => self.add_up(simd, metric, batch, 0, n_channels),
-        }))
+        channel: usize,
+    ) -> f32x16<S> {
+        self.follow(warping.band, batch);
+        with_metric!(&warping.metric, one => self.add_up(simd, one, batch, channel, 1).bound)
     }
 
+    #[inline(always)]
+    fn follow(&mut self, band: Band, batch: &Batch<f32>) {
+        if self.built_for != (band, batch.shortest(), batch.longest()) {
+            self.rebuild(band, batch);
+        }
+    }
+
+    /// The bounds for `n_channels` that are aligned together.
     #[inline(always)]
     fn add_up<S: Simd, M: Elastic>(
         &self,
@@ -104,8 +113,8 @@ impl Envelope {
         n_channels: usize,
     ) -> Bounds<S> {
         let (points, stride) = (batch.points(), batch.n_channels());
-        let [lowest, highest, straight] =
-            [&self.lowest, &self.highest, &self.straight].map(|values| &values[..points.len()]);
+        let (lowest, highest) = (&self.lowest[..points.len()], &self.highest[..points.len()]);
+        let straight = &self.straight[..points.len()];
         let (zero, first_padded) = (f32x16::splat(simd, 0.0), batch.shortest() * stride);
         let mut terms = Terms::plain(Gap::Difference(zero), constant(simd, metric.parameter()));
         if M::LAGS {

@@ -13,10 +13,15 @@ use crate::lanes::{GROUP, Group, GroupKernel, SMALLEST_GROUP, suits_groups};
 use crate::metric::Total;
 use crate::{Band, Error};
 
-/// What a search with bounds costs for each query, and for each batch that it aligns, in the time of
-/// a batch here (benchmark `search`).
-const COST_OF_BOUNDS: usize = 4;
-const COST_OF_ALIGNING: usize = 3;
+/// Times in the cells of a group (benchmark `search`). With bounds, a search pays for each query,
+/// for each value that it bounds or gathers, and more for each cell that it aligns.
+const QUERY_COST: usize = 1000;
+const BOUNDING_COST: usize = 3;
+const GATHERING_COST: usize = 15;
+const CELL_COST: f64 = 1.3;
+/// What a row costs a group beyond its cells, and how much of its time a penalty typically saves.
+const ROW_COST: usize = 2;
+const GAIN_FROM_PENALTY: usize = 4;
 /// Covers the rounding of a short total in single precision.
 const ROUNDING: f64 = 1.001;
 
@@ -29,10 +34,20 @@ pub(super) struct Exhaustive {
     estimates: Vec<[Lanes<f32>; GROUP]>,
 }
 
-/// Whether a search with bounds is slower, given that it aligned `n_aligned` for `n_queries`.
-pub(super) fn pays(n_batches: usize, n_aligned: usize, n_queries: usize) -> bool {
-    let (n_aligned, n_queries) = (n_aligned.max(1), n_queries.max(1));
-    n_batches * n_queries <= COST_OF_BOUNDS * n_queries + COST_OF_ALIGNING * n_aligned
+/// Whether a search with bounds, which has aligned `n_aligned` batches for each query, is slower.
+pub(super) fn pays(store: &Store, query: &Query<'_>, n_batches: usize, n_aligned: f64) -> bool {
+    let (n_values, length) = (query.values.len(), query.series.n_timepoints());
+    let width = query.warping.band.diagonals(length, store.longest).count().min(store.longest);
+    let aligning = (n_values * width) as f64 * CELL_COST + (n_values * GATHERING_COST) as f64;
+    let bounding = QUERY_COST + n_batches * n_values * BOUNDING_COST;
+    let gain = if penalty(store, query) > 0.0 { GAIN_FROM_PENALTY } else { 1 };
+    (n_batches * n_values * (width + ROW_COST) / gain) as f64
+        <= bounding as f64 + n_aligned * aligning
+}
+
+/// What a step costs at least, if every path must end on the main diagonal.
+fn penalty(store: &Store, query: &Query<'_>) -> f64 {
+    if store.has_one_length(query.series) { query.screened.metric.least_step() } else { 0.0 }
 }
 
 /// Whether [`Exhaustive::screen`] takes these queries.
@@ -59,8 +74,9 @@ impl Exhaustive {
         self.group.refill(queries.iter().map(|query| &query.values[..]), n_channels)?;
         self.estimates.resize(batches.len(), [0.0.in_every_lane(); GROUP]);
         let (length, mut band) = (store.longest, queries[0].screened.band);
-        let penalty = queries[0].screened.metric.least_step();
-        if penalty > 0.0 && queries.iter().all(|query| store.has_one_length(query.series)) {
+        let penalty =
+            queries.iter().fold(f64::INFINITY, |least, one| penalty(store, one).min(least));
+        if penalty > 0.0 {
             // A path pays for each step away from the diagonal, and again for the step back. So the
             // distances without warping tell how far the path to a neighbour can stray.
             self.estimate(store, queries, batches, Band::from_radius(0), job)?;

@@ -5,11 +5,14 @@
 //! has in each lane *seeds* the cutoff. The best guess of all is among the seeds.
 
 use fearless_simd::{Simd, SimdBase, SimdMask, f32x16};
+use tsrust_core::kernel;
 use tsrust_core::lanes::{Float, LaneSet, Lanes};
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, Envelope};
 use super::query::Query;
 use super::store::Store;
+use crate::Warping;
+use crate::metric::{Elastic, with_metric};
 
 /// With this many seeds for each neighbour, the `k`-th best of them is near the `k`-th best guess.
 const SEEDS_PER_NEIGHBOR: usize = 2;
@@ -45,7 +48,18 @@ impl BoundFilter {
         query: &mut Query<'_>,
         batches: &[usize],
     ) -> usize {
-        self.bound_batches(simd, store, query, batches);
+        let Query { envelope, screened, shortlist, left_out, .. } = query;
+        let envelope = shortlist.margin().map(|_| (envelope, &*screened));
+        with_metric!(&screened.metric, metric => kernel!(simd, {
+            self.bound_batches(simd, metric, store, envelope, batches);
+        }));
+        if let Some(slot) = *left_out
+            && let Some(place) = batches.iter().position(|&index| index == slot / f32::LANES)
+        {
+            self.batch_bounds[place]
+                .iter_mut()
+                .for_each(|own| own.0[slot % f32::LANES] = f32::INFINITY);
+        }
         self.groups.clear();
         if !query.shortlist.has_cutoff() {
             self.find_seeds(simd, query.shortlist.k());
@@ -74,25 +88,25 @@ impl BoundFilter {
         self.candidates.len().min(self.groups.len() * f32::LANES)
     }
 
+    /// A query that cannot be screened has no envelope, and its bounds are 0.
     #[inline(always)]
-    fn bound_batches<S: Simd>(
+    fn bound_batches<S: Simd, M: Elastic>(
         &mut self,
         simd: S,
+        metric: &M,
         store: &Store,
-        query: &mut Query<'_>,
+        mut envelope: Option<(&mut Envelope, &Warping)>,
         batches: &[usize],
     ) {
         self.batch_bounds.clear();
         for &index in batches {
             let (batch, zero) = (&store.batches[index], f32x16::splat(simd, 0.0));
-            let Bounds { bound, guess } = match query.shortlist.margin() {
-                Some(_) => query.envelope.bounds(simd, batch, &query.screened),
+            let Bounds { bound, guess } = match &mut envelope {
+                Some((envelope, warping)) => envelope.bounds(simd, metric, batch, warping),
                 None => Bounds { bound: zero, guess: zero },
             };
             let mut bounds = [Lanes::<f32>::of(bound), Lanes::of(guess)];
-            let own = query.left_out.filter(|slot| slot / f32::LANES == index);
-            for lane in (batch.lengths().len()..f32::LANES).chain(own.map(|slot| slot % f32::LANES))
-            {
+            for lane in batch.lengths().len()..f32::LANES {
                 (bounds[0].0[lane], bounds[1].0[lane]) = (f32::INFINITY, f32::INFINITY);
             }
             self.batch_bounds.push(bounds);

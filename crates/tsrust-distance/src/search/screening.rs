@@ -133,7 +133,7 @@ impl<'a> Screener<'a> {
         let (mut before, mut after) = (zero, zero);
         self.later_bounds.resize(batch.n_channels(), Lanes::of(zero));
         for channel in (1..batch.n_channels()).rev() {
-            after += query.envelope.bounds_of(simd, batch, warping, channel..channel + 1).bound;
+            after += query.envelope.bound_of_channel(simd, batch, warping, channel);
             self.later_bounds[channel - 1] = Lanes::of(after);
         }
         for (channel, values) in query.values.chunks(query.series.n_timepoints()).enumerate() {

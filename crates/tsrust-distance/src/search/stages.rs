@@ -63,8 +63,10 @@ impl<'a> Stages<'a> {
         let mut queries: Vec<_> = queries.iter_mut().collect();
         queries.sort_unstable_by_key(|query| query.series.n_timepoints());
         for group in queries.chunks_mut(GROUP) {
-            if exhaustive::pays(block.len(), self.screener.n_aligned, self.n_bounded)
-                && exhaustive::suits(self.store, group)
+            let n_aligned =
+                (self.screener.n_aligned as f64 / self.n_bounded.max(1) as f64).max(1.0);
+            if exhaustive::suits(self.store, group)
+                && exhaustive::pays(self.store, group[0], block.len(), n_aligned)
             {
                 self.exhaustive.screen(self.store, group, block, self.job)?;
             } else {
