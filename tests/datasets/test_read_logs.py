@@ -104,6 +104,7 @@ def test_a_file_from_numpy_or_with_one_column(tmp_path):
         ("t", DATES - START, DATES - START),
         *(("t", DATES.dt.as_unit(unit).astype(np.int64), DATES) for unit in ["ms", "us", "ns"]),
         ("t", START.timestamp() + SECONDS, DATES),
+        ("t", (DATES - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1), DATES),
     ],
 )
 def test_the_index_is_the_time(read, name, times, index):
@@ -120,7 +121,7 @@ def test_the_index_is_the_time(read, name, times, index):
         (np.arange(N) * 20.0, "ms"),
         # Nanoseconds since the device started can look like milliseconds since 1970.
         (1_800_000_000_000 + np.arange(N) * 20_000_000, "ns"),
-        (45_425 + SECONDS / 86_400, "D"),
+        (1000 + np.arange(N) * 20_000.0, "us"),
     ],
 )
 def test_a_unit_that_nothing_tells_is_not_guessed(read, times, unit):

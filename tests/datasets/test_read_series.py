@@ -121,6 +121,10 @@ def test_spreadsheet_habits_give_the_clean_result(read, text):
     assert y.tolist() == ["Up", "UP", "007"]
 
 
+def test_the_way_that_an_accent_is_stored_makes_no_class(read):
+    assert read("\u00e9,1,2\ne\u0301,3,4\n")[1].tolist() == ["\u00e9"] * 2
+
+
 def test_equal_lengths_give_an_array(read):
     X, y = read("1.0e+00 1 2\n-1 3 4\n")
     assert_array_equal(X, [[[1.0, 2.0]], [[3.0, 4.0]]], strict=True)
@@ -257,6 +261,8 @@ def test_the_label_is_found_where_it_can_be(read, X, y, separator):
         saved(X[:, :2], y, X[:, 2:], header=NAMES.replace("t2", "Class,t2")),
         saved(ROWS, X, y, header=f"index,{NAMES},y"),
         saved(ROWS + 1, y, X),
+        saved(y, X[:, [0, 4, 5, 1, 2, 3]], header="kind,t7,t11,t12,t8,t9,t10"),
+        saved(CLASSES, X, y, WORDS, header=f"subject,{NAMES},label,note"),
         saved([f"take{row}" for row in ROWS], X, y, header=f"id,{NAMES},y"),
     ]
     if separator != " ":
@@ -365,7 +371,7 @@ def test_options_settle_what_is_ambiguous(read):
         ("a;1.234;2\n", 'line 1: the mark in "1.234" could be'),
         ("t0,t1,label\n1,2,0\n1,2\n", "line 3: the row has 1 values, but 2"),
         ("1.5,2,up\n1.5,2,\n", "line 2: the row has no label"),
-        ("who,t0,t1,label\n1,2,3,a\n1,2,3,a\n", 'line 2: the column "who" is neither'),
+        ("who,t0,t1,kind\n1,2,3,a\n1,2,3,a\n", 'line 2: the column "who" is neither'),
         ("@attribute a real\n@attribute b real\n@data\n1,2\n", "line 3: no one column"),
         ("0,1,2,3,4,5,6,7\n1,5,5,5,5,5,5,5\n", "line 1: .* header=True"),
         ("target,5,2,3\nother,3,4,5\n", "line 1: .* header=True"),
@@ -437,7 +443,7 @@ def test_write_ts_round_trips_exactly(tmp_path, data, n_cases, n_channels):
     X = data.draw(one_each(arrays(float, shapes, elements=st.floats(allow_infinity=False))))
     kinds = [
         st.text(st.characters()),
-        st.text(" :%#@?,\n\0aA1"),
+        st.text(" :%#@?,\n\0aA1\u00c1\u0301"),
         st.binary(),
         st.integers(),
         st.booleans(),

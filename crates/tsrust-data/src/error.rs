@@ -93,8 +93,8 @@ pub enum Fault {
     )]
     NoLabelColumn,
     #[error(
-        "the column {name:?} is neither the label nor named like the time points; pass it as \
-         label, or remove it"
+        "the column {name:?} is neither the label nor named like the time points; say which \
+         column is the label, as in label=0, or remove it"
     )]
     StrayColumn { name: String },
     #[error(

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
@@ -51,7 +52,8 @@ def read_series(
         is the column called ``label``, ``class`` or ``target``; else the first, if it holds words
         or whole numbers that can be classes; else the last. In ARFF it is the last nominal
         attribute, or a numeric one that is not numbered like the rest (``att1``, ``att2``,
-        ``price``). A first column of row numbers or ids is neither label nor value.
+        ``price``). A first column of row numbers or ids is neither label nor value. Under a header
+        such as ``t1,t2,t3``, the values are the numbered columns, in the order of their numbers.
     decimal : {".", ","}, optional
         The decimal mark of delimited text. It is needed only if every number looks like ``1,234``.
     header : bool, optional
@@ -194,7 +196,8 @@ def _write_labels(y: ArrayLike, n_cases: int) -> tuple[str, list[str]]:
 
 
 def _is_plain_word(label: str) -> bool:
-    return label.isprintable() and label != "" and " " not in label and ":" not in label
+    is_word = label.isprintable() and label != "" and " " not in label and ":" not in label
+    return is_word and unicodedata.is_normalized("NFC", label)
 
 
 def _percent_encode(label: str | bytes) -> str:
@@ -205,7 +208,11 @@ def _percent_encode(label: str | bytes) -> str:
 
 def _read_labels(names: list[str], content: bytes) -> Labels:
     """Return the distinct labels of a file as they were before `write_ts`, if it wrote them."""
-    labels: list[Any] = [name or None for name in names]
+    # The way that an accent is stored cannot be seen, so it does not make another class.
+    first: dict[str, str] = {}
+    labels: list[Any] = [
+        first.setdefault(unicodedata.normalize("NFC", x), x) or None for x in names
+    ]
     if note := _LABEL_NOTE.match(content):
         kind = note[1].decode("ascii")
         try:

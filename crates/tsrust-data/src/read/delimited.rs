@@ -60,12 +60,24 @@ pub fn read<'a>(
     // Under a header, a short row has lost its label, and its last value must not stand in.
     let n_values = (layout.label == Place::Last && !names.is_empty())
         .then(|| width.saturating_sub(1 + usize::from(layout.has_row_names)));
-    let mut cases = Cases::default();
+    let (mut cases, picked) = (Cases::default(), layout.picked_columns(&names));
     for (line, row) in lines.iter().zip(rows) {
         cases.read_line(*line, job, |cases, _| {
             let parts = layout.split(row, notation)?;
-            cases.add_channel(parts.before.into_iter().chain(parts.after), notation)?;
-            expect_count("values", cases.row().n_timepoints, n_values, "the header")?;
+            if let Some(columns) = &picked {
+                let cells = fields(row, separator, Quoting::Csv)?;
+                expect_count(
+                    "fields",
+                    cells.len(),
+                    (cells.len() > width || n_values.is_some()).then_some(width),
+                    "the header",
+                )?;
+                let values = columns.iter().map(|&at| cells.get(at).map_or("", AsRef::as_ref));
+                cases.add_channel(values, Notation { separator: b'\n', ..notation })?;
+            } else {
+                cases.add_channel(parts.before.into_iter().chain(parts.after), notation)?;
+                expect_count("values", cases.row().n_timepoints, n_values, "the header")?;
+            }
             if layout.label == Place::Nowhere { Ok(()) } else { cases.add_label(&parts.label) }
         })?;
     }

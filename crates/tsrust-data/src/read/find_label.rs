@@ -169,7 +169,7 @@ pub fn find_layout(
             }
         }
     }
-    if place.is_some() || !are_numbered(names) {
+    if (place.is_some() && told.is_none()) || !are_numbered(names) {
         layout.check_names(names)?;
     }
     if label == Label::Auto && !names.is_empty() && !are_numbered(names) && rows.len() > 2 * width {

@@ -98,6 +98,24 @@ impl Layout {
         Ok(Parts { before, label, after })
     }
 
+    /// The columns of a numbered series in order of time, unless that is how the rows have them.
+    ///
+    /// A table may have notes beside "t1", "t2" and so on, or have had its names sorted as text.
+    pub fn picked_columns(self, names: &[Cow<'_, str>]) -> Option<Vec<usize>> {
+        let start = usize::from(self.has_row_names);
+        let others = (start..names.len()).filter(|&at| self.label.column(names.len()) != Some(at));
+        let mut columns: Vec<usize> = others.clone().filter(|&at| has_digit(&names[at])).collect();
+        let stem = |at: usize| names[at].trim_end_matches(|c: char| c.is_ascii_digit());
+        let first = stem(*columns.first().filter(|_| are_numbered(names))?);
+        // "lag3" and "t-3" count backwards, and bare numbers may be wavenumbers.
+        let counts_forwards =
+            !(first.is_empty() || first.ends_with('-') || first.to_lowercase().contains("lag"));
+        if counts_forwards && columns.iter().all(|&at| stem(at) == first) {
+            columns.sort_by_key(|&at| names[at][first.len()..].parse::<u64>().ok());
+        }
+        (!columns.iter().copied().eq(others)).then_some(columns)
+    }
+
     /// Refuses columns whose names show that they are not the time points of one series.
     pub fn check_names(self, names: &[Cow<'_, str>]) -> Result<(), Fault> {
         let is_value = |&(at, name): &(usize, &Cow<'_, str>)| {

@@ -47,7 +47,9 @@ def read_times(
         )
     times = joined([one[0].values for one in choices])
     if (missing := np.isnan(times)).any():
-        raise tables.error(int(missing.argmax()), name, "the time is missing")
+        raise tables.error(
+            int(missing.argmax()), name, "the time is missing; add it, or delete the row"
+        )
     for index in range(1, max(map(len, choices))):
         shifts = joined([one[min(index, len(one) - 1)].values for one in choices]) - times
         anchors = np.unique(cases, return_index=True)[1][cases]

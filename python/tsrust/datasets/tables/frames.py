@@ -83,8 +83,10 @@ def _unit_of(rows: Rows, grid: Grid) -> int | None:
         # With longer steps, it could as well be a finer clock that started when the device did.
         if _RECENT[0] < start * unit < _RECENT[1] and grid.usual * unit <= 1.01e9:
             return unit
-    may_be_days = _SPREADSHEET_DATES[0] < start < _SPREADSHEET_DATES[1] and grid.usual < 1e-3
-    return 10**9 if grid.usual < 0.99 and start < _RECENT[1] / 1e9 and not may_be_days else None
+    if _SPREADSHEET_DATES[0] < start < _SPREADSHEET_DATES[1] and grid.usual < 9e-4:
+        # These could also be seconds since midnight, but hardly at 50 kHz.
+        return _UNITS["D"][0] if grid.usual < 2e-5 else None
+    return 10**9 if grid.usual < 0.99 and start < _RECENT[1] / 1e9 else None
 
 
 def _between_outages(stretch: Stretch, grid: Grid, rows: Rows) -> list[Stretch]:
@@ -105,7 +107,9 @@ def _index(stretch: Stretch, step: float, unit: int | None, rows: Rows) -> pd.In
         first = int(origin) + round(stretch.times[0])
         start, stride = (first, int(step)) if step.is_integer() else (0, 1)
         return pd.RangeIndex(start, start + n_points * stride, stride, name=name)
-    if not rows.has_unit:
+    if unit == _UNITS["D"][0] and _SPREADSHEET_DATES[0] < origin < _SPREADSHEET_DATES[1]:
+        origin = np.datetime64("1899-12-30") + np.timedelta64(round(origin * 86_400_000), "ms")
+    elif not rows.has_unit:
         if not _RECENT[0] < float(origin) * unit < _RECENT[1]:
             return pd.Index(((float(origin) + stretch.times) * (unit / 1e9)).round(12), name=name)
         # A float this large holds no more than microseconds.
