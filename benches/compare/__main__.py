@@ -16,6 +16,7 @@ import forest_rows
 import gak_rows
 import inputs
 import rocket_rows
+import table_rows
 import window_rows
 from harness import Note, Workers
 
@@ -30,6 +31,7 @@ FAMILIES = [
     feature_rows,
     forest_rows,
     data_rows,
+    table_rows,
     window_rows,
 ]
 

@@ -98,23 +98,6 @@ class Write(Job):
         return lambda: save_to_ts_file(X, y, **options) is None
 
 
-class FromTable(Job):
-    def tsrust(table):
-        from tsrust.datasets import from_table
-
-        return lambda: from_table(table, id="id", time="time", label="label")[0]
-
-    def pandas(table):
-        def gather():
-            groups = [rows for _, rows in table.sort_values("time").groupby("id")]
-            labels = [rows["label"].iloc[0] for rows in groups]
-            return labels and [rows[["a", "b"]].to_numpy().T for rows in groups]
-
-        return gather
-
-    remark = Preprocess.remark
-
-
 class ToCollection(Job):
     def tsrust(padded):
         import tsrust
@@ -203,16 +186,6 @@ def _file(suffix, *shape):
     return {"path": path}
 
 
-def _long_table(n_cases, length, shuffled):
-    import pandas
-
-    ids = np.repeat(np.arange(n_cases), length)
-    a, b = walks(2, len(ids))[:, 0]
-    columns = {"id": ids, "time": np.tile(np.arange(length), n_cases), "label": ids % 2}
-    table = pandas.DataFrame(columns | {"a": a, "b": b})
-    return {"table": table.sample(frac=1, random_state=0) if shuffled else table}
-
-
 def _padded():
     from tslearn.utils import to_time_series_dataset
 
@@ -254,15 +227,6 @@ SWEEP = [
         for step in _STEPS
     ),
     _serial_row("write_ts", Write, {"500 of length 500": partial(_training_set, 500, 500)}),
-    _serial_row(
-        "from_table",
-        FromTable,
-        {
-            "20 ids of 20,000 rows": partial(_long_table, 20, 20_000, False),
-            "20 ids of 20,000 rows, shuffled": partial(_long_table, 20, 20_000, True),
-            "2,000 ids of 50 rows, shuffled": partial(_long_table, 2000, 50, True),
-        },
-    ),
     _serial_row("to_collection", ToCollection, {"5,000 padded series": _padded}),
     _serial_row("DrCIF save and load", SaveAndLoad, {"200 trees": partial(_training_set, 20, 40)}),
     _serial_row(
