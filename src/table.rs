@@ -1,6 +1,6 @@
 //! Long tables as columns of text, which the `data` module exports.
 
-use numpy::{IntoPyArray, PyArray1};
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1, PyReadwriteArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
@@ -19,29 +19,38 @@ pub fn decimal_mark(comma: Option<bool>) -> Option<Decimal> {
     comma.map(|comma| if comma { Decimal::Comma } else { Decimal::Point })
 }
 
+fn ensure_room_for_words(count: usize) -> PyResult<()> {
+    let needed = Bytes::of::<u8>(&[count, BYTES_PER_WORD]);
+    ensure_fits(needed, || "the distinct cells of a column".into()).map_err(to_python)
+}
+
 /// The separator, and the fields of the first rows.
 #[pyfunction]
-pub fn table_start(text: &str, decimal_comma: Option<bool>) -> (u8, Vec<Vec<String>>) {
+pub fn table_start(
+    file: PyReadonlyArray1<'_, u8>,
+    decimal_comma: Option<bool>,
+) -> PyResult<(u8, Vec<Vec<String>>)> {
     let TableStart { separator, rows } =
-        TableStart::of(text.as_bytes(), decimal_mark(decimal_comma));
-    (separator, rows)
+        TableStart::of(file.as_slice()?, decimal_mark(decimal_comma));
+    Ok((separator, rows))
 }
 
 /// The columns, and each row's line number.
 #[pyfunction]
 pub fn read_columns<'py>(
     py: Python<'py>,
-    text: &str,
+    file: PyReadonlyArray1<'py, u8>,
     separator: u8,
     n_skipped: usize,
     width: usize,
 ) -> PyResult<(Vec<TextColumn>, Array<'py, usize>)> {
-    let (columns, lines) = Run::SERIAL.detached(py, |job| {
-        tsrust_data::read_columns(text.as_bytes(), separator, n_skipped, width, job)
-    })?;
+    let file = file.as_slice()?;
+    let (columns, lines) = Run::SERIAL
+        .detached(py, |job| tsrust_data::read_columns(file, separator, n_skipped, width, job))?;
     Ok((columns.into_iter().map(TextColumn).collect(), lines.into_pyarray(py)))
 }
 
+/// The results go to arrays from NumPy, whose huge pages are quicker to fill.
 #[pyclass(frozen)]
 pub struct TextColumn(tsrust_data::TextColumn);
 
@@ -53,7 +62,7 @@ impl TextColumn {
         for cell in cells {
             let cell = cell.extract::<&str>()?.trim();
             let cell = if cell.contains('\0') { &cell.replace('\0', "\u{fffd}") } else { cell };
-            column.push(&[cell]).map_err(to_python)?;
+            column.push(cell).map_err(to_python)?;
         }
         Ok(Self(column))
     }
@@ -73,19 +82,20 @@ impl TextColumn {
     }
 
     /// A bad cell is a ValueError whose arguments are the message and the row.
-    fn numbers<'py>(
+    fn numbers(
         &self,
-        py: Python<'py>,
+        py: Python<'_>,
         decimal_comma: Option<bool>,
         separator: u8,
-    ) -> PyResult<Array<'py, f64>> {
-        match py.detach(|| self.0.numbers(decimal_mark(decimal_comma), separator)) {
-            Ok(numbers) => Ok(numbers.into_pyarray(py)),
-            Err(Error::InCell { row, fault }) => {
-                Err(PyValueError::new_err((fault.to_string(), row)))
+        mut out: PyReadwriteArray1<'_, f64>,
+    ) -> PyResult<()> {
+        let out = out.as_slice_mut()?;
+        py.detach(|| self.0.numbers(decimal_mark(decimal_comma), separator, out)).map_err(|error| {
+            match error {
+                Error::InCell { row, fault } => PyValueError::new_err((fault.to_string(), row)),
+                error => to_python(error),
             }
-            Err(error) => Err(to_python(error)),
-        }
+        })
     }
 
     fn integers<'py>(&self, py: Python<'py>) -> PyResult<Option<Array<'py, i64>>> {
@@ -93,15 +103,26 @@ impl TextColumn {
         Ok(integers.map(|integers| integers.into_pyarray(py)))
     }
 
-    fn words<'py>(&self, py: Python<'py>) -> PyResult<(Array<'py, isize>, Vec<&str>)> {
-        let (codes, words) = py.detach(|| self.0.words()).map_err(to_python)?;
-        let needed = Bytes::of::<u8>(&[words.len(), BYTES_PER_WORD]);
-        ensure_fits(needed, || "the distinct cells of a column".into()).map_err(to_python)?;
-        Ok((codes.into_pyarray(py), words))
+    fn words(
+        &self,
+        py: Python<'_>,
+        mut codes: PyReadwriteArray1<'_, isize>,
+    ) -> PyResult<Vec<&str>> {
+        let codes = codes.as_slice_mut()?;
+        let words = py.detach(|| self.0.words(codes)).map_err(to_python)?;
+        ensure_room_for_words(words.len())?;
+        Ok(words)
     }
 
-    fn split_at_hours<'py>(&self, py: Python<'py>) -> PyResult<(Self, Array<'py, i64>)> {
-        let (hours, rests) = py.detach(|| self.0.split_at_hours()).map_err(to_python)?;
-        Ok((Self(hours), rests.into_pyarray(py)))
+    fn hours(
+        &self,
+        py: Python<'_>,
+        mut codes: PyReadwriteArray1<'_, isize>,
+        mut nanoseconds: PyReadwriteArray1<'_, i64>,
+    ) -> PyResult<Vec<String>> {
+        let (codes, nanoseconds) = (codes.as_slice_mut()?, nanoseconds.as_slice_mut()?);
+        let hours = py.detach(|| self.0.hours(codes, nanoseconds)).map_err(to_python)?;
+        ensure_room_for_words(2 * hours.cells().len())?;
+        Ok(hours.cells().map(String::from).collect())
     }
 }

@@ -32,6 +32,8 @@ pub enum Fault {
     Core(#[from] tsrust_core::Error),
     #[error("this is not UTF-8 text; save the file as UTF-8")]
     NotUtf8,
+    #[error("there is a NUL byte, which text does not have")]
+    Nul,
     #[error("{text:?} is not a number")]
     NotANumber { text: String },
     #[error("{text:?} is infinite, or too large for float64")]

@@ -3,11 +3,13 @@
 //! The cells stay text until the caller knows what a column is for: "007" may be an id or a number.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 
 use tsrust_core::{Job, memory};
 
 use super::numbers::{Decimal, Notation};
 use super::text::{Quoting, fields, find_separator, first_field, rows};
+use super::{push, reserve_entry};
 use crate::{Error, Fault};
 
 /// The header must be among this many rows.
@@ -29,7 +31,8 @@ impl TableStart {
         let first_rows: Vec<_> = rows(file).take(FIRST_ROWS).collect();
         let separator = find_separator(&first_rows, decimal);
         let rows = first_rows.iter().map(|row| {
-            let cells = row.parse(|text| fields(without_ending(text), separator, Quoting::Csv));
+            let text = String::from_utf8_lossy(row.bytes);
+            let cells = fields(without_ending(&text), separator, Quoting::Csv);
             cells.unwrap_or_default().into_iter().map(String::from).collect()
         });
         Self { separator, rows: rows.collect() }
@@ -38,7 +41,7 @@ impl TableStart {
 
 /// Some loggers end each row with a semicolon, whatever they put between its fields.
 fn without_ending(row: &str) -> &str {
-    row.trim_end_matches([' ', ';'])
+    &row[..row.bytes().rposition(|byte| byte != b' ' && byte != b';').map_or(0, |last| last + 1)]
 }
 
 /// Cuts the rows after the first `n_skipped` into `width` columns, and gives each row's line number.
@@ -46,7 +49,7 @@ fn without_ending(row: &str) -> &str {
 /// A short row is filled up with empty cells.
 ///
 /// # Errors
-/// [`Error::AtLine`] for a row with a stray quote, or with values past the last column.
+/// [`Error::AtLine`] for a row that is not UTF-8 text, with a stray quote, or with values past the last column.
 pub fn read_columns(
     file: &[u8],
     separator: u8,
@@ -54,6 +57,9 @@ pub fn read_columns(
     width: usize,
     job: &Job<'_>,
 ) -> Result<(Vec<TextColumn>, Vec<usize>), Error> {
+    if let Some(row) = memchr::memchr(0, file).and_then(|at| rows(&file[..=at]).last()) {
+        return Err(Fault::Nul.at(row.number));
+    }
     let (mut columns, mut lines) = (memory::filled(TextColumn::default(), &[width])?, Vec::new());
     for row in rows(file).skip(n_skipped) {
         if lines.len() % ROWS_PER_CHECKPOINT == 0 {
@@ -64,9 +70,7 @@ pub fn read_columns(
         row.parse(|text| {
             let mut rest = without_ending(text);
             for column in &mut columns {
-                let (cell, after) = first_field(rest, separator, Quoting::Csv)?;
-                column.push(&[cell.trim_ascii()])?;
-                rest = after.unwrap_or("");
+                rest = column.push_first_field(rest, separator)?;
             }
             match rest.bytes().all(|byte| byte == separator || b" \"".contains(&byte)) {
                 true => Ok(()),
@@ -85,27 +89,40 @@ pub struct TextColumn {
 }
 
 impl TextColumn {
-    /// Adds a cell that is made of these pieces.
+    /// Adds a cell.
     ///
     /// # Errors
     /// If it does not fit in memory.
     #[inline]
-    pub fn push(&mut self, pieces: &[&str]) -> Result<(), tsrust_core::Error> {
-        memory::reserve(
-            &mut self.bytes,
-            pieces.iter().map(|piece| piece.len()).sum::<usize>() + 1,
-        )?;
-        pieces.iter().for_each(|piece| self.bytes.extend_from_slice(piece.as_bytes()));
+    pub fn push(&mut self, cell: &str) -> Result<(), tsrust_core::Error> {
+        memory::reserve(&mut self.bytes, cell.len() + 1)?;
+        self.bytes.extend_from_slice(cell.as_bytes());
         self.bytes.push(0);
         self.len += 1;
         Ok(())
+    }
+
+    /// Adds the first field of `text`, and returns the fields after it.
+    #[inline]
+    fn push_first_field<'a>(&mut self, text: &'a str, separator: u8) -> Result<&'a str, Fault> {
+        let end = position(text.as_bytes(), separator);
+        // Most fields have neither quotes nor spaces around them.
+        let is_plain = |byte: Option<&u8>| byte.is_some_and(|byte| (b'#'..=b'~').contains(byte));
+        let field = &text.as_bytes()[..end];
+        if is_plain(field.first()) && is_plain(field.last()) {
+            self.push(&text[..end])?;
+            return Ok(text.get(end + 1..).unwrap_or(""));
+        }
+        let (cell, rest) = first_field(text, separator, Quoting::Csv)?;
+        self.push(cell.trim())?;
+        Ok(rest.unwrap_or(""))
     }
 
     /// The cells, in order.
     pub fn cells(&self) -> impl ExactSizeIterator<Item = &str> {
         let mut rest = str::from_utf8(&self.bytes).unwrap_or_default();
         (0..self.len).map(move |_| {
-            let end = rest.bytes().position(|byte| byte == 0).unwrap_or(0);
+            let end = position(rest.as_bytes(), 0);
             let cell = &rest[..end];
             rest = rest.get(end + 1..).unwrap_or_default();
             cell
@@ -121,20 +138,24 @@ impl TextColumn {
         Decimal::infer(columns.filter(has_marks).flat_map(Self::cells).enumerate(), separator).ok()
     }
 
-    /// The cells as numbers, NaN where they are missing.
+    /// Writes the cells to `out` as numbers, NaN where they are missing.
     ///
     /// # Errors
     /// [`Error::InCell`] for the first that is no number, or whose mark is ambiguous.
-    pub fn numbers(&self, decimal: Option<Decimal>, separator: u8) -> Result<Vec<f64>, Error> {
+    pub fn numbers(
+        &self,
+        decimal: Option<Decimal>,
+        separator: u8,
+        out: &mut [f64],
+    ) -> Result<(), Error> {
         let inferred = || Decimal::infer(self.cells().enumerate(), separator);
         let in_cell = |(row, fault)| Error::InCell { row, fault };
         let decimal = decimal.map_or_else(inferred, Ok).map_err(in_cell)?;
         let notation = Notation { decimal, separator, quoting: Quoting::Csv };
-        let mut numbers = memory::with_capacity(&[self.len])?;
-        for (row, cell) in self.cells().enumerate() {
-            numbers.push(notation.number(cell).map_err(|fault| in_cell((row, fault)))?);
+        for (row, (cell, number)) in self.cells().zip(out).enumerate() {
+            *number = notation.number(cell).map_err(|fault| in_cell((row, fault)))?;
         }
-        Ok(numbers)
+        Ok(())
     }
 
     /// The cells as integers, if they all are. A float would round nanoseconds since 1970.
@@ -147,53 +168,74 @@ impl TextColumn {
         Ok((integers.len() == self.len).then_some(integers))
     }
 
-    /// Each cell's position among the distinct cells, and those in order of appearance.
+    /// The distinct cells in order of appearance. Each cell's position among them goes to `codes`.
     ///
     /// # Errors
     /// If they do not fit in memory.
-    pub fn words(&self) -> Result<(Vec<isize>, Vec<&str>), Error> {
-        let (mut codes, mut words) = (memory::with_capacity(&[self.len])?, Vec::new());
-        let (mut known, mut code) = (HashMap::new(), 0);
-        for cell in self.cells() {
-            // Most cells repeat the one above.
-            if words.get(code) != Some(&cell) {
-                super::reserve_entry(&mut known)?;
-                code = *known.entry(cell).or_insert(words.len());
-                if code == words.len() {
-                    super::push(&mut words, cell)?;
-                }
-            }
-            codes.push(code.cast_signed());
-        }
-        Ok((codes, words))
+    pub fn words(&self, codes: &mut [isize]) -> Result<Vec<&str>, Error> {
+        distinct(self.cells(), codes)
     }
 
-    /// Turns each "9:41:07.5" into "9:00:00", and gives the nanoseconds that were taken off.
+    /// As [`Self::words`], with "9:41:07.5" as "9:00:00" and the rest in `nanoseconds`.
     ///
-    /// A long log then has few distinct dates, so a slow and thorough parser can read them.
+    /// A long log has few distinct hours, so a slow and thorough parser can read them.
     ///
     /// # Errors
-    /// If the result does not fit in memory.
-    pub fn split_at_hours(&self) -> Result<(Self, Vec<i64>), Error> {
-        let (mut hours, mut rests) = (Self::default(), memory::with_capacity(&[self.len])?);
-        memory::reserve(&mut hours.bytes, self.bytes.len())?;
-        for cell in self.cells() {
-            let colon = cell.bytes().position(|byte| byte == b':').unwrap_or(0);
-            let past = past_the_hour(&cell.as_bytes()[colon..]);
-            match past {
-                Some((_, length)) => {
-                    hours.push(&[&cell[..colon], ":00:00", &cell[colon + length..]])?
-                }
-                None => hours.push(&[cell])?,
-            }
-            rests.push(past.map_or(0, |(nanoseconds, _)| nanoseconds));
+    /// If they do not fit in memory.
+    pub fn hours(&self, codes: &mut [isize], nanoseconds: &mut [i64]) -> Result<Self, Error> {
+        let around_the_minutes = self.cells().zip(nanoseconds).map(|(cell, nanoseconds)| {
+            let (before, rest) = cell.split_at(position(cell.as_bytes(), b':'));
+            let past = past_the_hour(rest.as_bytes());
+            *nanoseconds = past.map_or(0, |(nanoseconds, _)| nanoseconds);
+            past.map_or((cell, None), |(_, length)| (before, Some(&rest[length..])))
+        });
+        let mut hours = Self::default();
+        for (before, after) in distinct(around_the_minutes, codes)? {
+            hours.push(
+                &after.map_or_else(|| before.into(), |after| format!("{before}:00:00{after}")),
+            )?;
         }
-        Ok((hours, rests))
+        Ok(hours)
     }
 }
 
+fn distinct<T: Copy + Eq + Hash>(
+    items: impl Iterator<Item = T>,
+    codes: &mut [isize],
+) -> Result<Vec<T>, Error> {
+    let (mut found, mut known, mut code) = (Vec::new(), HashMap::new(), 0);
+    for (item, out) in items.zip(codes) {
+        // Most cells repeat the one above.
+        if found.get(code) != Some(&item) {
+            reserve_entry(&mut known)?;
+            code = *known.entry(item).or_insert(found.len());
+            if code == found.len() {
+                push(&mut found, item)?;
+            }
+        }
+        *out = code.cast_signed();
+    }
+    Ok(found)
+}
+
+/// Where `byte` first is, or the length. Cells are too short for `memchr` to pay.
+#[inline]
+fn position(text: &[u8], byte: u8) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let (words, tail) = text.as_chunks::<8>();
+    for (index, &word) in words.iter().enumerate() {
+        // Subtracting 1 sets the high bit of the first byte that has become 0.
+        let others = u64::from_le_bytes(word) ^ (ONES * u64::from(byte));
+        let found = others.wrapping_sub(ONES) & !others & (ONES << 7);
+        if found != 0 {
+            return 8 * index + found.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + tail.iter().position(|&other| other == byte).unwrap_or(tail.len())
+}
+
 /// The nanoseconds in a leading ":41:07.5", and its length.
-pub fn past_the_hour(text: &[u8]) -> Option<(i64, usize)> {
+fn past_the_hour(text: &[u8]) -> Option<(i64, usize)> {
     let [b':', b'0'..=b'5', b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9', rest @ ..] = text else {
         return None;
     };
@@ -218,13 +260,16 @@ mod tests {
 
     fn column(cells: &[&str]) -> TextColumn {
         let mut column = TextColumn::default();
-        cells.iter().for_each(|&cell| column.push(&[cell]).unwrap());
+        cells.iter().for_each(|&cell| column.push(cell).unwrap());
         column
     }
 
     #[test]
     fn one_clear_number_settles_the_decimal_mark() {
-        let numbers = |cells, separator| column(cells).numbers(None, separator);
+        let numbers = |cells, separator| {
+            let mut out = vec![0.0; 2];
+            column(cells).numbers(None, separator, &mut out).map(|()| out)
+        };
         assert_eq!(numbers(&["1,234", "0,5"], b';'), Ok(vec![1.234, 0.5]));
         assert_eq!(numbers(&["1.234", "7"], b','), Ok(vec![1.234, 7.0]));
         assert_matches!(
@@ -240,7 +285,8 @@ mod tests {
     #[test]
     fn minutes_and_seconds_come_off_whatever_surrounds_them() {
         let times = column(&["1 May 9:01:07,5 PM", "9:00:01.0000000019+01:00", "9:61:00", "9:30"]);
-        let (hours, rests) = times.split_at_hours().unwrap();
+        let mut rests = [0; 4];
+        let hours = times.hours(&mut [0; 4], &mut rests).unwrap();
         assert!(hours.cells().eq(["1 May 9:00:00 PM", "9:00:00+01:00", "9:61:00", "9:30"]));
         assert_eq!(rests, [67_500_000_000, 1_000_000_001, 0, 0]);
     }

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 import numpy as np
 
 from tsrust._runtime.extras import needs_extra
+from tsrust._runtime.memory import allocate
 from tsrust._runtime.types import Floats, Indices, Labels
 from tsrust._series.collection import Collection, offsets_of
 
@@ -153,7 +154,10 @@ def from_table(
             refuse_mixed_rows(rows)
         pieces = [rows.values[:, start:stop] for start, stop in pairwise(rows.offsets.tolist())]
     offsets = offsets_of([piece.shape[1] for piece in pieces])
-    series = Collection(np.concatenate(pieces, axis=None), offsets, len(rows.channels), "3d")
+    values = allocate((len(rows.channels) * int(offsets[-1]),), "table")
+    series = Collection(values, offsets, len(rows.channels), "3d")
+    for out, piece in zip(series, pieces, strict=True):
+        out[:] = piece
     result = Recordings(series.unpack(), y, ids, rows.channels)
     result.step = pd.Timedelta(round(step * 1e9)) if step and rows.has_unit else step
     return result

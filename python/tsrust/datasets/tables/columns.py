@@ -12,7 +12,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from tsrust._native import data
-from tsrust._runtime.memory import TooLargeError
 from tsrust._runtime.types import Floats, Indices, Labels
 from tsrust._series.collection import offsets_of
 
@@ -94,8 +93,6 @@ class Table:
         # A sensor that starts late may have written "NaN" until then.
         try:
             return not np.isnan(self.numbers(name)).all()
-        except TooLargeError:
-            raise
         except ValueError:
             return False
 
@@ -109,32 +106,31 @@ class Table:
             ]
             self.decimal_comma = data.TextColumn.has_decimal_comma(texts, self.separator)
 
-    def numbers(self, name: Hashable) -> Floats:
+    def numbers(self, name: Hashable, out: Floats | None = None) -> Floats:
         """Return a column as floats, with NaN for missing values."""
+        out = np.empty(len(self.lines)) if out is None else out
         if self.kind_of(name) in "biuf":
-            values: Floats = self[name].to_numpy(np.float64, na_value=np.nan)
-            if (infinite := np.isinf(values)).any():
+            out[:] = self[name].to_numpy(np.float64, na_value=np.nan)
+            if (infinite := np.isinf(out)).any():
                 raise self.error(int(infinite.argmax()), name, "the value is infinite")
-            return values
+            return out
         text = self.text(name)
-        if _are_truths(text.first_filled(1)):
-            codes, words = text.words()
-            if _are_truths(words):
-                return np.array([_TRUTHS[word.lower()] for word in words]).take(codes)
         try:
-            return text.numbers(self.decimal_comma, self.separator)
-        except TooLargeError:
-            raise
+            text.numbers(self.decimal_comma, self.separator, out)
         except ValueError as error:
+            codes = np.empty(len(out), np.intp)
+            if _are_truths(text.first_filled(1)) and _are_truths(words := text.words(codes)):
+                return np.array([_TRUTHS[word.lower()] for word in words]).take(codes, out=out)
             fault, row = error.args
             hint = "; if the column is no measurement, pass channels" * fault.endswith("a number")
             raise self.error(row, name, fault + hint) from None
+        return out
 
     def words(self, name: Hashable) -> tuple[Indices, Labels]:
         """Return each row's position among the distinct values, or -1 if it has none, and those."""
         if self.separator:
-            codes, words = self[name].words()
-            return codes, np.array(words, dtype=str)
+            codes = np.empty(len(self.lines), np.intp)
+            return codes, np.array(self[name].words(codes), dtype=str)
         codes, distinct = pd.factorize(self[name])
         return codes, np.asarray(distinct)
 
@@ -176,8 +172,7 @@ class Tables:
         merged, _ = pd.factorize(keys)
         kept, first = np.unique(merged, return_index=True)
         maps = np.split(merged, np.cumsum([len(one) for one in words[:-1]], dtype=np.intp))
-        merged = joined([np.append(one, -1)[part] for one, part in zip(maps, codes, strict=True)])
-        return merged, spellings[first[kept >= 0]]
+        return joined(list(map(_recoded, codes, maps, strict=True))), spellings[first[kept >= 0]]
 
     def groups(self, names: list[Hashable], what: str) -> tuple[Indices, Labels]:
         """Return each row's group, and the sorted keys. With no names, each part is a group."""
@@ -190,7 +185,7 @@ class Tables:
             if codes.min() < 0:
                 raise self.error(int(codes.argmin()), name, f"the {what} is missing")
             order = _sorting(words)
-            codes, words = np.argsort(order)[codes], words[order]
+            codes, words = _recoded(codes, np.argsort(order)), words[order]
             if columns:
                 codes, pairs = pd.factorize(groups * len(words) + codes, sort=True)
                 columns = [column[pairs // len(words)] for column in columns]
@@ -203,6 +198,11 @@ class Tables:
         )
 
 
+def _recoded(codes: Indices, new_codes: Indices) -> Indices:
+    is_same = np.array_equal(new_codes, np.arange(len(new_codes)))
+    return codes if is_same else np.append(new_codes, -1)[codes]
+
+
 def _text_key(value: Any) -> Any:
     if isinstance(value, str):
         return unicodedata.normalize("NFC", value) if value.strip() else None
@@ -211,7 +211,7 @@ def _text_key(value: Any) -> Any:
 
 def _sorting(ids: Labels) -> Indices:
     """Return the order of ids: by value if they are numbers, part by part if they are compound."""
-    if ids.dtype.kind in "biufmM":
+    if ids.dtype.kind in "biufmM" or len(ids) == 1:
         return np.argsort(ids)
     parts = [
         re.split(r"(?<=\d)[-_/](?=\d)", one) if isinstance(one, str) else one

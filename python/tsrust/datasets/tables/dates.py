@@ -81,29 +81,36 @@ def _readings(
         )
         return {"": Times(table.numbers(name) if whole is None else _dates_if_digits(whole))}
     # pandas takes a microsecond for each date, so it is given only the distinct hours.
-    hours, nanoseconds = table.text(name), np.zeros(1, np.int64)
+    text, n_rows = table.text(name), len(table.lines)
+    codes, rests = np.empty(n_rows, np.intp), np.zeros(n_rows, np.int64)
     if time_format is None or re.fullmatch(r"[^:]*:%M:%S([.,]%f|(?!.*%f))[^:]*", time_format):
-        hours, nanoseconds = hours.split_at_hours()
+        words = text.hours(codes, rests)
         time_format = time_format and re.sub("[.,]%f", "", time_format)
-    codes, words = hours.words()
+    else:
+        words = text.words(codes)
     cells = pd.Series(words, dtype=object)
     readings = _parse(cells, time_format, exact)
     unread = {key: np.isnan(one.values) & (cells != "").to_numpy() for key, one in readings.items()}
     if (fewest := min(unread.values(), key=np.sum)).any():
         row = int(fewest[codes].argmax())
         fault = (
-            f"{table.text(name).cell(row)!r} is not a time, or is not written like the others; "
+            f"{text.cell(row)!r} is not a time, or is not written like the others; "
             'pass time_format, such as "%d/%m/%y %H:%M:%S", "%H:%M" or "%M:%S"'
         )
         raise table.error(row, name, fault)
-    # Nanoseconds would not reach back before 1678.
-    rests = pd.TimedeltaIndex(nanoseconds.view("m8[ns]"))
-    rests = (rests if (nanoseconds % 1000).any() else rests.as_unit("us")).to_numpy()
     return {
-        key: one._replace(values=one.values[codes] + rests)
+        key: one._replace(values=_plus_nanoseconds(one.values, codes, rests))
         for key, one in readings.items()
         if not unread[key].any()
     }
+
+
+def _plus_nanoseconds(hours: NDArray[Any], codes: Indices, rests: NDArray[Any]) -> NDArray[Any]:
+    # Counted in nanoseconds, dates reach only from 1678 to 2262.
+    if hours.dtype.kind == "M" and (abs(hours.astype("M8[Y]").view(np.int64)) > 290).any():
+        return np.asarray(hours[codes] + (rests // 1000).view("m8[us]"))
+    times = hours.astype(f"{hours.dtype.kind}8[ns]")[codes]
+    return np.asarray(np.add(times, rests.view("m8[ns]"), out=times))
 
 
 def _dates_if_digits(numbers: NDArray[Any]) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tsrust._runtime.memory import allocate
 from tsrust._runtime.types import Floats, Indices, Labels
 from tsrust._series.collection import offsets_of
-from tsrust.datasets.tables.columns import Tables, joined, loosely
+from tsrust.datasets.tables.columns import Tables, loosely
 from tsrust.datasets.tables.dates import Times, read_times
 from tsrust.datasets.tables.sources import Request
 
@@ -41,13 +41,17 @@ class Rows:
 
     def elapsed(self) -> Floats:
         """Return the time since each row's recording began, in seconds unless times are numbers."""
-        times = self.times.values
+        times, per_second = self.times.values, 1.0
+        if self.has_unit:
+            per_second = np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(times.dtype))
+            times = times.view(np.int64)
         # Subtracting first keeps every digit of times that count nanoseconds since 1970.
-        since = times - np.repeat(times[self.offsets[:-1]], np.diff(self.offsets))
+        since = np.repeat(times[self.offsets[:-1]], np.diff(self.offsets))
+        np.subtract(times, since, out=since)
         if since.dtype.kind == "i":
             # A difference that wrapped around is right when it is read as unsigned.
             since = since.view(f"u{since.itemsize}")
-        return np.asarray(since / np.timedelta64(1, "s") if self.has_unit else since, np.float64)
+        return np.asarray(since / per_second, np.float64)
 
     @property
     def has_unit(self) -> bool:
@@ -81,27 +85,24 @@ def gather_rows(
         times = read_times(tables, request.time, request.time_format, cases, exact=exact)
         if times.may_be_times_of_day:
             times = times._replace(values=_past_midnight(times.values, cases, tables, request.time))
-        if restarts and request.kind is None:
+        if restarts and request.kind is None and not _is_sorted(cases, times.values):
             cases, ids = _split_at_restarts(times.values, cases, ids)
     groups, kinds = cases, np.array([None])
     if request.kind is not None:
         codes, kinds = tables.groups([request.kind], "kind")
         groups = cases * len(kinds) + codes
-    order = _by_group_and_time(groups, times.values)
-    values = allocate((len(names), len(order)), "table")
-    for name, out in zip(names, values, strict=True):
-        joined([part.numbers(name) for part in tables.parts]).take(order, out=out, mode="clip")
-    groups, offsets = groups[order], offsets_of(np.bincount(cases))
-    rows = Rows(
-        tables,
-        request,
-        ids,
-        offsets,
-        order,
-        times._replace(values=times.values[order]),
-        names,
-        values,
-    )
+    values, offsets = allocate((len(names), len(cases)), "table"), offsets_of(np.bincount(cases))
+    for name, channel in zip(names, values, strict=True):
+        for part, out in zip(tables.parts, np.split(channel, tables.offsets[1:-1]), strict=True):
+            part.numbers(name, out)
+    if _is_sorted(groups, times.values):
+        order = np.arange(len(cases))
+    else:
+        order = _by_group_and_time(groups, times.values)
+        groups, times = groups[order], times._replace(values=times.values[order])
+        for channel in values:
+            channel[:] = channel.take(order)
+    rows = Rows(tables, request, ids, offsets, order, times, names, values)
     if request.channels is None:
         rows = _without_ids_and_clocks(rows, groups[1:] == groups[:-1])
     if request.kind is not None:
@@ -202,6 +203,12 @@ def _changes(*keys: NDArray[Any]) -> NDArray[np.bool_]:
     return np.append(True, np.any([key[1:] != key[:-1] for key in keys], axis=0))
 
 
+def _is_sorted(groups: Indices, times: NDArray[Any]) -> bool:
+    times = times.view(np.int64) if times.dtype.kind in "mM" else times
+    goes_back = (times[1:] < times[:-1]) & (groups[1:] == groups[:-1])
+    return not (goes_back.any() or (groups[1:] < groups[:-1]).any())
+
+
 def _by_group(groups: Indices) -> Indices:
     # NumPy sorts narrow integers by radix.
     return np.argsort(groups.astype(np.min_scalar_type(groups.max())), kind="stable")
@@ -212,9 +219,7 @@ def _by_group_and_time(groups: Indices, times: NDArray[Any]) -> Indices:
     # Dates and durations sort slowly, unless they are read as integers.
     times = times.view(np.int64) if times.dtype.kind in "mM" else times
     order = _by_group(groups)
-    grouped = times[order]
-    falls = np.flatnonzero(grouped[1:] < grouped[:-1])
-    if len(falls) <= groups.max() and (groups[order[falls]] != groups[order[falls + 1]]).all():
+    if _is_sorted(groups[order], times[order]):
         return order
     for is_stable in (False, True):
         order = np.argsort(times, stable=is_stable)

@@ -42,20 +42,21 @@ def check_span(name: str, value: Any, rows: Rows, seconds_per_unit: float | None
 def even_step(rows: Rows) -> float | None:
     """Return the step that all recordings have, or refuse them. Single rows have none."""
     elapsed, lengths = rows.elapsed(), np.diff(rows.offsets)
-    steps = np.diff(elapsed, prepend=np.nan)
-    steps[rows.offsets[:-1]] = np.nan
-    if (repeated := steps == 0).any():
-        place = int(repeated.argmax())
+    if len(elapsed) == len(lengths):
+        return None
+    # `steps` leads up to each row that is not the first of its recording.
+    is_later = np.ones(len(elapsed), bool)
+    is_later[rows.offsets[:-1]] = False
+    steps = np.diff(elapsed)[is_later[1:]]
+    if (shortest := steps.min()) == 0:
+        place = np.flatnonzero(is_later)[steps.argmin()]
         raise rows.error(
             place,
             f"has a duplicate time, {rows.tables.cell(rows.order[place], rows.request.time)}. Pass "
             f'sampling="grid" to merge such rows, or sampling="order" to keep them. {_WAYS_ON}',
         )
-    if len(steps) == len(lengths):
-        return None
-    step, rounding = _estimate_step(steps[~np.isnan(steps)], len(lengths))
-    errors = abs(steps - step)
-    if np.nanmax(errors) <= _TOLERANCE * step:
+    step, rounding = _estimate_step(steps, len(lengths))
+    if max(step - shortest, steps.max() - step) <= _TOLERANCE * step:
         return step
     if rounding:
         spans, n_steps = elapsed[rows.offsets[1:] - 1], lengths - 1
@@ -64,10 +65,10 @@ def even_step(rows: Rows) -> float | None:
         has_the_rate = abs(spans - n_steps * step) <= rounding + _TOLERANCE * spans
         if has_the_rate.all() and abs(elapsed - lines).max() <= rounding:
             return step
-    place, unit = int(np.nanargmax(errors)), " s" * rows.has_unit
+    worst, unit = abs(steps - step).argmax(), " s" * rows.has_unit
     raise rows.error(
-        place,
-        f"has uneven sampling: a step of {steps[place]:g}{unit}, where the usual one is "
+        np.flatnonzero(is_later)[worst],
+        f"has uneven sampling: a step of {steps[worst]:g}{unit}, where the usual one is "
         f'{step:g}{unit}. Pass sampling="grid" to interpolate at regular times, or '
         'sampling="order" to sort the rows by time and take them as evenly spaced',
     )

@@ -1,5 +1,6 @@
 """Opening whatever holds the rows: frames, files, a folder or a pattern."""
 
+import codecs
 import glob
 import os
 import re
@@ -13,6 +14,7 @@ import pandas as pd
 
 from tsrust._native import data, runtime
 from tsrust._runtime.extras import needs_extra
+from tsrust._runtime.memory import TooLargeError
 from tsrust._runtime.parameters import check_bool
 from tsrust._runtime.threads import local_run
 from tsrust.datasets._files import is_decimal_comma
@@ -152,48 +154,60 @@ def _from_arrow(table: Any) -> pd.DataFrame:
 
 
 def _read_csv(path: Path, request: Request) -> Table:
-    runtime.ensure_fits(2.0 * path.stat().st_size, f"the text of {path}")
+    runtime.ensure_fits(path.stat().st_size, f"the text of {path}")
     try:
-        text = path.read_text(request.encoding, newline="")
-        if "\0" in text:
-            raise UnicodeError("it has NUL bytes")
-        separator, rows = data.table_start(text, request.decimal_comma)
+        content = np.fromfile(path, np.uint8)
+        if codecs.lookup(request.encoding).name not in ("utf-8", "utf-8-sig"):
+            content = np.frombuffer(str(content.data, request.encoding).encode(), np.uint8)
+        separator, rows = data.table_start(content, request.decimal_comma)
         names, n_skipped = _find_header(rows, request)
-        columns, lines = data.read_columns(text, separator, n_skipped, len(names))
+        columns, lines = data.read_columns(content, separator, n_skipped, len(names))
+    except TooLargeError:
+        raise
+    except ValueError as error:
+        _refuse_other_encodings(path, request.encoding)
+        raise ValueError(f"In {path}, {error}.") from None
+    return Table(str(path), names, columns, lines, request.decimal_comma, separator)
+
+
+def _refuse_other_encodings(path: Path, encoding: str) -> None:
+    try:
+        path.read_text(encoding)
     except UnicodeError as error:
         raise ValueError(
-            f"{path} is not {request.encoding.removesuffix('-sig')} text ({error}). Unpack it if "
-            "it is compressed, save a spreadsheet as CSV, or name its encoding, as in "
-            'encoding="cp1252".'
+            f"{path} is not {encoding.removesuffix('-sig')} text ({error}). Unpack it if it is "
+            'compressed, save a spreadsheet as CSV, or name its encoding, as in encoding="cp1252".'
         ) from None
-    except ValueError as error:
-        raise type(error)(f"In {path}, {error}.") from None
-    return Table(str(path), names, columns, lines, request.decimal_comma, separator)
 
 
 def _find_header(rows: list[list[str]], request: Request) -> tuple[list[Hashable], int]:
     """Return the names of the columns, which are positions if there are none, and the first row."""
     if not rows:
         raise ValueError("there are no rows of data")
-    comments = {at for at, cells in enumerate(rows) if cells and re.match("#( |$)", cells[0])}
+    comments = {at for at, cells in enumerate(rows) if cells and cells[0][:2] in ("#", "# ")}
     for at in comments:
         # NumPy writes the header as a comment.
         rows[at][:1] = filter(None, [rows[at][0][1:].strip()])
-    data_rows = [at for at, cells in enumerate(rows) if at not in comments and _has_number(cells)]
     wanted = [one for one in request.names if isinstance(one, str) and not NUMBER.fullmatch(one)]
     if wanted and request.header is not False:
-        counts = [len({*map(loosely, wanted)} & {*map(loosely, cells)}) for cells in rows]
-        if not any(counts):
+        keys = set(map(loosely, wanted))
+        # If no line has all the names, the error for the missing ones comes later.
+        headers = (
+            at
+            for matches in (keys.issubset, keys.intersection)
+            for at, cells in enumerate(rows)
+            if matches(map(loosely, cells))
+        )
+        if (at := next(headers, -1)) < 0:
             raise ValueError(
                 f"no line has the column names {wanted}; the first has {rows[0][:20]}. If the file "
                 "has no header, give the columns by position, as in time=0"
             )
-        at = int(np.argmax(counts))
         # A row of units, such as "s, m/s2", has nothing that could be a time.
         below = [cell for cells in rows[at + 1 : at + 2] for cell in cells]
         has_units = request.time is not None and not any(map(_TIME_OR_NUMBER.search, below))
         return _named(rows[at]), at + 1 + has_units
-    first = min(data_rows, default=0)
+    first = next((at for at, row in enumerate(rows) if at not in comments and _has_number(row)), 0)
     if request.header is not False:
         width = np.count_nonzero(rows[first])
         wide = [at for at in range(first) if np.count_nonzero(rows[at]) >= width]
