@@ -41,7 +41,7 @@ X_train, y_train = X[:-1], y[:-1]
 
 methods = {
     "1-NN DTW": [tsrust.KNNClassifier()],
-    "GAK SVM": [tsrust.GAKClassifier(C=10)],
+    "GAK SVM": [tsrust.GAKClassifier()],
     "catch22 + forest": [tsrust.Catch22(), RandomForestClassifier(50, random_state=0)],
     "DrCIF": [tsrust.DrCIFClassifier(n_estimators=50, random_state=0)],
 }
