@@ -5,13 +5,13 @@ from harness import ByAccuracy, Job, Row
 from numpy.lib.stride_tricks import sliding_window_view
 
 
-def _fitted(classifier, x, y, size, n_jobs=1):
+def _fitted(classifier, x, y, size, form, n_jobs=1):
     import tsrust
 
     options = {} if classifier == "KNN" else {"random_state": 0}
     kind = getattr(tsrust, f"{classifier}Classifier")
     model = tsrust.SlidingWindow(kind(n_jobs=n_jobs, **options), size=size)
-    return model.fit([x[:, : 60 * size]], [y[: 60 * size]])
+    return model.fit([_in_form(x[:, : 60 * size], form)], [y[: 60 * size]])
 
 
 def _cut(model, x):
@@ -29,12 +29,12 @@ def _in_form(x, form):
 
 class Predict(ByAccuracy):
     def tsrust(classifier, x, y, size, form="frame", n_recordings=1, n_jobs=1):
-        model = _fitted(classifier, x, y, size, n_jobs)
+        model = _fitted(classifier, x, y, size, form, n_jobs)
         recordings = [_in_form(part, form) for part in np.split(x, n_recordings, axis=1)]
         return lambda: model.predict(recordings)
 
     def classifier(classifier, x, y, size, form="frame", n_recordings=1):
-        model = _fitted(classifier, x, y, size)
+        model = _fitted(classifier, x, y, size, form)
         windows = np.concatenate([_cut(model, part) for part in np.split(x, n_recordings, axis=1)])
         return lambda: model.classifier_.predict(windows)
 
@@ -51,7 +51,7 @@ class Push(Job):
     """A hundred chunks, each of which completes one window."""
 
     def tsrust(classifier, x, y, size, form):
-        model = _fitted(classifier, x, y, size)
+        model = _fitted(classifier, x, y, size, form)
         data, ends = _in_form(x, form), range(size, size + 100 * model.step_, model.step_)
         bounds = zip([0, *ends], ends, strict=False)
         chunks = [data[:, a:b] if form == "array" else data.iloc[a:b] for a, b in bounds]
@@ -63,7 +63,7 @@ class Push(Job):
         return run
 
     def classifier(classifier, x, y, size, form):
-        model = _fitted(classifier, x, y, size)
+        model = _fitted(classifier, x, y, size, form)
         windows = _cut(model, x)[:100, None]
         return lambda: [model.classifier_.predict_proba(window).max() for window in windows]
 
