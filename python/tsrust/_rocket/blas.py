@@ -11,6 +11,7 @@ import numpy as np
 import scipy.linalg  # noqa: F401  # It has a BLAS of its own, which must be loaded to be found.
 from threadpoolctl import ThreadpoolController
 
+from tsrust._native import runtime
 from tsrust._rocket.convolutions import Singles
 from tsrust._runtime.types import Floats
 
@@ -19,6 +20,8 @@ type Blocks = list[tuple[range, float]]
 
 # The columns that are summed in float32. A strip of a full batch is a tenth of a second's work.
 _STRIP = 4096
+# The bytes that OpenBLAS reserves for each thread that calls it, with that thread's stack.
+_BLAS_BUFFER = 42e6
 
 
 class _SerialBlas:
@@ -49,6 +52,13 @@ def _libraries() -> Any:
 
 
 serial_blas = _SerialBlas()
+
+
+def ensure_room(table: Singles, n_threads: int) -> None:
+    """Refuse a ridge that would not fit, because BLAS ends the process when it cannot allocate."""
+    n_products, n_entries = min(n_threads, table.shape[1] // _STRIP + 1) + 1, len(table) ** 2
+    n_bytes = n_products * (_BLAS_BUFFER + 4.0 * n_entries) + 3 * 8.0 * n_entries
+    runtime.ensure_fits(n_bytes, f"a ridge model of {len(table):,} series")
 
 
 def gram_matrix(table: Singles, blocks: Blocks, n_threads: int) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tsrust._native import rocket
-from tsrust._rocket.blas import combine_rows, gram_matrix, serial_blas
+from tsrust._rocket.blas import combine_rows, ensure_room, gram_matrix, serial_blas
 from tsrust._rocket.convolutions import (
     BATCH_SIZE,
     Convolutions,
@@ -159,6 +159,7 @@ class _Steps:
     def learn(self, table: Singles, targets: Floats, weights: Floats, judged: Mask) -> Floats:
         """Take a step on one batch, and return its leave-one-out scores."""
         mean, latest, n_threads = self.mean, self._latest, self._run.n_threads
+        ensure_room(table, n_threads)
         rocket.standardize(self._natives, mean.centers, mean.gains, table, self._run)
         old_mean, old_latest = (
             table @ model.coefficients.T + model.intercepts if self._n_seen else 0.0
