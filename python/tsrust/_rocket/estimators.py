@@ -14,8 +14,8 @@ from tsrust._estimator.base import (
     SeriesRegressor,
     all_or_nothing,
 )
+from tsrust._estimator.calibration import inverse_temperature
 from tsrust._estimator.targets import as_sample_weight, as_targets, class_weights, encode_labels
-from tsrust._rocket.calibration import inverse_temperature
 from tsrust._rocket.convolutions import BATCH_SIZE, shuffled_cases
 from tsrust._rocket.model import LinearModel, Training, fit_model
 from tsrust._rocket.transformers import ConvolutionTransformer, Hydra, MiniRocket, MultiRocket
