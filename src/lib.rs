@@ -3,9 +3,11 @@
 //! The binding makes no decisions. Its stubs are in `python/tsrust/_native/`.
 
 mod arrays;
+mod average;
 mod catch22;
 mod data;
 mod error;
+mod find;
 mod forest;
 mod job;
 mod neighbors;
@@ -20,7 +22,7 @@ mod warping;
 mod _native {
     #[pymodule_export]
     use crate::{
-        catch22::catch22, data::data, forest::forest, neighbors::neighbors, pairwise::pairwise,
-        rocket::rocket, runtime::runtime, svm::svm,
+        average::average, catch22::catch22, data::data, find::find, forest::forest,
+        neighbors::neighbors, pairwise::pairwise, rocket::rocket, runtime::runtime, svm::svm,
     };
 }

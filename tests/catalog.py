@@ -12,6 +12,7 @@ _FEW_KERNELS = (tsrust.MultiRocket(168), tsrust.Hydra(4, 4))
 PREDICTORS = [
     tsrust.KNNClassifier(),
     tsrust.KNNRegressor(),
+    tsrust.NearestCentroid(),
     tsrust.GAKClassifier(),
     tsrust.GAKRegressor(),
     *(getattr(tsrust, name)(n_estimators=6, random_state=0) for name in _FORESTS),
@@ -31,7 +32,8 @@ TRANSFORMERS = [
     preprocessing.Periodogram(),
     preprocessing.MapSeries(np.abs),
 ]
-ESTIMATORS = PREDICTORS + TRANSFORMERS
+CLUSTERERS = [tsrust.KMeans(3, random_state=0)]
+ESTIMATORS = PREDICTORS + TRANSFORMERS + CLUSTERERS
 
 BATCH_FUNCTIONS = {
     "dtw_matrix": tsrust.dtw_matrix,
@@ -66,6 +68,6 @@ def labelled_series(n_cases=24, n_channels=2, lengths=(20, 21), seed=0):
 
 def output_of(estimator, X):
     """The finest output that the estimator has, as one flat array."""
-    methods = ["predict_proba", "decision_function"] if is_classifier(estimator) else ["predict"]
-    method = next((name for name in methods if hasattr(estimator, name)), "transform")
+    methods = ["predict_proba", "decision_function"] if is_classifier(estimator) else ["transform"]
+    method = next((name for name in methods if hasattr(estimator, name)), "predict")
     return np.concatenate([np.ravel(case) for case in getattr(estimator, method)(X)])

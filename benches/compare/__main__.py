@@ -15,6 +15,7 @@ import feature_rows
 import forest_rows
 import gak_rows
 import inputs
+import pattern_rows
 import rocket_rows
 import table_rows
 import window_rows
@@ -27,6 +28,7 @@ FAMILIES = [
     rocket_rows,
     distance_rows,
     elastic_rows,
+    pattern_rows,
     gak_rows,
     feature_rows,
     forest_rows,

@@ -14,12 +14,16 @@ if TYPE_CHECKING:
     from tsrust import preprocessing as preprocessing
     from tsrust._catch22.features import catch22 as catch22
     from tsrust._catch22.transformer import Catch22 as Catch22
+    from tsrust._cluster.kmeans import KMeans as KMeans
+    from tsrust._cluster.nearest_centroid import NearestCentroid as NearestCentroid
+    from tsrust._distance.average import average as average
     from tsrust._distance.dtw import dtw as dtw
     from tsrust._distance.dtw import dtw_matrix as dtw_matrix
     from tsrust._distance.dtw import dtw_path as dtw_path
     from tsrust._distance.elastic import distance as distance
     from tsrust._distance.elastic import distance_matrix as distance_matrix
     from tsrust._distance.elastic import distance_path as distance_path
+    from tsrust._distance.find import find as find
     from tsrust._estimator.model_file import load as load
     from tsrust._estimator.model_file import load_metadata as load_metadata
     from tsrust._estimator.model_file import save as save

@@ -2,8 +2,10 @@
 
 import os
 import signal
+from functools import partial
 
 import joblib
+import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from sklearn.base import clone
@@ -51,6 +53,18 @@ def test_estimators_give_the_local_result(client, estimator):
         return output_of(clone(estimator).fit(X[:40], Y[:40]), X)
 
     assert_array_equal(on_cluster(client, fit_and_predict), fit_and_predict())
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_find_gives_the_local_result(client, standardize):
+    x = np.random.default_rng(0).normal(size=60_000)
+    search = partial(tsrust.find, x[:20] + 0.5, x, k=5, standardize=standardize)
+    assert_array_equal(on_cluster(client, search), search())
+
+
+def test_k_means_gives_the_local_result(client):
+    fit = partial(tsrust.KMeans(2, init=X[:2], max_iter=1).fit_predict, X)
+    assert_array_equal(on_cluster(client, fit), fit())
 
 
 def test_a_search_on_the_cluster_runs_each_fit_in_its_worker(client):

@@ -27,10 +27,15 @@ CALLS = {
     "few templates": lambda: tsrust.KNNClassifier().fit(LONG[:2], [0, 1]).predict([*LONG] * 2),
     "many queries": lambda: tsrust.KNNClassifier().fit(MANY, LABELS).predict(-MANY),
     "convolutions": lambda: tsrust.MultiRocket(10**6).fit(MANY[:2]).transform(LONG[:1, None]),
+    "find": lambda: tsrust.find(LONG[0, :500_000], LONG[1]),
+    "find z-scored": lambda: tsrust.find(MANY[0], LONG[1], standardize=True),
+    "average": lambda: tsrust.average(LONG),
     "catch22": lambda: tsrust.catch22(np.broadcast_to(LONG[0].astype("f4"), (9999, 1_000_000))),
 }
 FITS = {
     "window": tsrust.KNNClassifier(window="auto"),
+    "k-means": tsrust.KMeans(),
+    "centroids": tsrust.NearestCentroid(),
     "svm": tsrust.GAKClassifier(),
     "rocket": tsrust.RocketClassifier(tsrust.Hydra(8, 1024)),
     "forest": tsrust.DrCIFClassifier(n_estimators=5000),

@@ -55,6 +55,18 @@ impl Batch {
         }
         Ok(())
     }
+
+    /// Takes this shape, and lends the points to be written, those of unused lanes included.
+    pub(crate) fn refill_by_hand(
+        &mut self,
+        n_series: usize,
+        n_channels: usize,
+        length: usize,
+    ) -> Result<&mut [Lanes<f64>], Error> {
+        let n_points = self.set_shape(n_channels, std::iter::repeat_n(length, n_series));
+        memory::resize(&mut self.points, n_points, f64::INFINITY.in_every_lane())?;
+        Ok(&mut self.points)
+    }
 }
 
 /// Four consecutive values of a time-major series, the last of which is padded with infinity.

@@ -39,6 +39,15 @@ pub enum Error {
     GapValueCount { found: usize, n_channels: usize },
     #[error("each channel is aligned alone, so there is no one path; pass one channel at a time")]
     NoSinglePath,
+    #[error(
+        "a match must be as long as the query, but the query has {query} time points and the \
+         series has {series}"
+    )]
+    QueryTooLong { query: usize, series: usize },
+    #[error("a metric that drops points has no average")]
+    NoAverage,
+    #[error("each group needs a start and a run of the series, and each series a weight")]
+    BadGroups,
     #[error("k must be from 1 to the number of candidates, {n_candidates}, not {k}")]
     BadNeighborCount { k: usize, n_candidates: usize },
     #[error("there are {n_labels} labels for {n_cases} cases")]

@@ -6,6 +6,8 @@
 //! | one distance, or its path | [`pair`] |
 //! | a matrix of distances | [`distance_matrix`] |
 //! | nearest neighbours, and the best window for them | [`search`] |
+//! | a pattern in a long series | [`find`] |
+//! | the average of series | [`averages`] |
 //! | the global alignment kernel | [`gak`] |
 //!
 //! Matrices and searches put one series in each vector lane ([`batch`], [`lanes`]). All the kernels
@@ -25,11 +27,13 @@
 //! # Ok::<(), tsrust_distance::Error>(())
 //! ```
 
+mod average;
 mod band;
 pub mod batch;
 pub mod cell;
 mod distances;
 mod error;
+pub mod find;
 pub mod gak;
 pub mod lanes;
 mod matrix;
@@ -40,6 +44,7 @@ mod scale;
 pub mod search;
 mod stripes;
 
+pub use average::{Groups, averages};
 pub use band::{Band, Diagonals};
 pub use distances::distance_matrix;
 pub use error::Error;

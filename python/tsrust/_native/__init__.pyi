@@ -1,3 +1,14 @@
-from . import catch22, data, forest, neighbors, pairwise, rocket, runtime, svm
+from . import average, catch22, data, find, forest, neighbors, pairwise, rocket, runtime, svm
 
-__all__ = ["catch22", "data", "forest", "neighbors", "pairwise", "rocket", "runtime", "svm"]
+__all__ = [
+    "average",
+    "catch22",
+    "data",
+    "find",
+    "forest",
+    "neighbors",
+    "pairwise",
+    "rocket",
+    "runtime",
+    "svm",
+]

@@ -1,0 +1,1 @@
+"""Models that stand for groups of series by their averages."""
