@@ -360,6 +360,7 @@ def test_options_settle_what_is_ambiguous(read):
         (CSV.replace("UP", ""), {}, "id 'NA' has no label"),
         (CSV.replace("\nNA", "\n", 1), {}, "line 2, column 'run': the id is missing"),
         (CSV.replace("2024-02-01 00:00:00", ""), {}, "line 2, .* the time is missing"),
+        (CSV.replace("00:00:00", "00:00%q"), {}, "line 2, .* is not a time"),
         (CSV.replace("2024-01-31", "soon"), {}, "line 5, .* 'soon 23:59:59' is not a time"),
         ("Log\n\n" + CSV.replace("2.5", "2.5 g"), {}, "line 8, column 'x': \"2.5 g\" is not a"),
         (CSV.replace("2.5", "inf"), {}, "line 6, column 'x': .* infinite"),

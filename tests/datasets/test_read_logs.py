@@ -132,6 +132,11 @@ def test_a_unit_that_nothing_tells_is_not_guessed(read, times, unit):
     assert_allclose(index - index[0], SECONDS, atol=1e-5)
 
 
+def test_a_clock_that_was_never_set_may_be_centuries_off(read):
+    index = read(log(DATES.dt.strftime("0001-%m-%d %H:%M:%S.%f"))).recordings[0].index
+    assert (index[0].year, index[-1] - index[0]) == (1, pd.Timedelta("7980ms"))
+
+
 def test_one_file_settles_the_dates_of_another(tmp_path):
     for day in (1, 13):
         dates = (DATES - pd.Timedelta(days=13 - day, hours=1)).dt.strftime("%d/%m/%Y %H:%M:%S.%f")

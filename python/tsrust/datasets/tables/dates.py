@@ -169,7 +169,7 @@ def _likely_formats(date: str) -> list[str]:
 
 def _clock_format(date: str) -> str:
     """Return the format of a date from its hour on, with the space before it."""
-    clock = found[0] if (found := re.search(r"[ T]*\d+:.*", date)) else ""
+    clock = found[0].replace("%", "%%") if (found := re.search(r"[ T]*\d+:.*", date)) else ""
     hour = "%I" if re.search("(?i)[AP]M", clock) else "%H"
     for pattern, code in [
         (r"\d+:\d\d", f"{hour}:%M"),

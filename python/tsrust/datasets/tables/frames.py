@@ -114,8 +114,11 @@ def _index(stretch: Stretch, step: float, unit: int | None, rows: Rows) -> pd.In
             return pd.Index(((float(origin) + stretch.times) * (unit / 1e9)).round(12), name=name)
         # A float this large holds no more than microseconds.
         origin = np.datetime64(int(origin) * unit + int(round(origin % 1 * unit, -3)), "ns")
-    start = origin + pd.Timedelta(round(stretch.times[0] * unit))
-    spacing = pd.Timedelta(max(1, round(step * unit)))
+    offset, spacing = (pd.Timedelta(round(span * unit)) for span in (stretch.times[0], step))
+    if origin.dtype.kind == "M" and abs(origin.astype("M8[Y]").astype(int)) > 290:
+        # Counted in nanoseconds, dates reach only from 1678 to 2262.
+        offset, spacing = offset.as_unit("us"), spacing.as_unit("us")
+    start, spacing = origin + offset, max(spacing, pd.Timedelta(1))
     if origin.dtype.kind == "m":
         return pd.timedelta_range(start, periods=n_points, freq=spacing, name=name)
     dates = pd.date_range(start, periods=n_points, freq=spacing, name=name)

@@ -18,7 +18,7 @@ from tsrust.datasets.tables.sources import Request
 _DAY = np.timedelta64(24, "h")
 _CLOCK_NAME = re.compile(
     r"time|stamp|epoch|clock|elapsed|millis|micros|nanos|tick|packet|"
-    r"(^|[^a-z])(t|ts|[mnu]s|secs?|seconds?|date|index|idx|row|sample|frame|seq|counter)([^a-z]|$)"
+    r"(^|[^a-z])(ts|[mnu]s|secs?|seconds?|date|index|idx|row|sample|frame|seq|counter)([^a-z]|$)"
 )
 # Fewer steady steps than this are no sign of a clock.
 _STEPS_OF_A_CLOCK = 20
@@ -149,9 +149,11 @@ def _without_ids_and_clocks(rows: Rows, continues: NDArray[np.bool_]) -> Rows:
         known = np.flatnonzero(~np.isnan(values))
         groups = np.append(0, np.cumsum(~continues))[known]
         steps = np.diff(values[known])[groups[1:] == groups[:-1]]
-        is_named = _CLOCK_NAME.search(loosely(name)) or values[known].min(initial=np.inf) > 1e9
+        # Beside another clock, "T" may well be a temperature.
+        is_named = _CLOCK_NAME.search(loosely(name)) or (name == "t" and rows.request.time is None)
+        is_clock = is_named or values[known].min(initial=np.inf) > 1e9
         # A counter may wrap around.
-        if not steps.any() or (is_named and (steps < 0).sum() <= 0.01 * (steps > 0).sum()):
+        if not steps.any() or (is_clock and (steps < 0).sum() <= 0.01 * (steps > 0).sum()):
             continue
         kept.append(index)
         if len(steps) >= _STEPS_OF_A_CLOCK and steps.min() >= 0:
