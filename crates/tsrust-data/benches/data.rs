@@ -23,7 +23,7 @@ fn main() {
         Transform::Resample(170),
         Transform::FillGaps,
         Transform::Differences(1, Rounding::Ignore),
-        Transform::Periodogram,
+        Transform::Periodogram { center: true },
     ] {
         let mut out = vec![0.0; 3 * transform.offsets(series).unwrap()[series.n_cases()]];
         group.bench_function(format!("{transform:?}"), |b| {
