@@ -39,7 +39,8 @@ class Lloyd:
     def spread_centres(self, n_clusters: int, rng: np.random.Generator) -> Collection:
         """Draw series far from each other: greedy k-means++ (Arthur and Vassilvitskii, 2007)."""
         series, weights = self.members.series, self.members.weights
-        cases, nearest, odds = [], np.full(len(series), np.inf), weights
+        cases: list[int] = []
+        nearest, odds = np.full(len(series), np.inf), weights
         while len(cases) < n_clusters:
             n_draws = 2 + int(math.log(n_clusters)) if cases else 1
             draws = rng.choice(len(series), n_draws, p=odds / odds.sum())

@@ -79,7 +79,7 @@ def clusters(
         for series, style in zip(
             [*cases.take(members[:most]), centres[index]], styles, strict=True
         ):
-            times = np.arange(series.shape[1]) * (seconds or 1.0)
+            times = np.arange(series.shape[1], dtype=np.float64) * (seconds or 1.0)
             for panel, values in zip(column, series[channels], strict=True):
                 entries[name] = draw_line(panel, values, times=times, **style)
         if not is_single:

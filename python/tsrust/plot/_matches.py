@@ -99,7 +99,9 @@ def _times(x: Any, length: int, step: object) -> tuple[Floats, str]:
     seconds = seconds_per_point(step)
     if seconds is None and (own := elapsed_seconds(x)) is not None:
         return own, "seconds"
-    return np.arange(length) * (seconds or 1.0), "seconds" if seconds else "time point"
+    return np.arange(length, dtype=np.float64) * (
+        seconds or 1.0
+    ), "seconds" if seconds else "time point"
 
 
 def _z_scores(values: Floats) -> Floats:
