@@ -17,7 +17,7 @@ import numpy as np
 import tsrust
 from compare.inputs import labelled_walks, walks
 from tables import print_header, print_row, spell_seconds
-from tsrust import DrCIFClassifier, GAKClassifier, KNNClassifier
+from tsrust import DrCIFClassifier, GAKClassifier, KMeans, KNNClassifier, RocketClassifier
 
 N_QUERIES = 20
 
@@ -28,10 +28,13 @@ def fit_and_predict(model):
 
 # What to run, and its usual cases, length and channels.
 METHODS = {
+    f"Rocket, fit and {N_QUERIES} queries": (fit_and_predict(RocketClassifier()), (200, 200, 1)),
     "dtw_matrix": (lambda X, *_: tsrust.dtw_matrix(X, n_jobs=1), (100, 200, 1)),
     f"1-NN, fit and {N_QUERIES} queries": (fit_and_predict(KNNClassifier()), (2000, 200, 1)),
     'window="auto"': (fit_and_predict(KNNClassifier(window="auto")), (100, 200, 1)),
     f"GAK SVM, fit and {N_QUERIES} queries": (fit_and_predict(GAKClassifier()), (100, 100, 1)),
+    "MSM matrix": (lambda X, *_: tsrust.distance_matrix(X, metric="msm", n_jobs=1), (100, 100, 1)),
+    "KMeans, 2 clusters": (fit_and_predict(KMeans(2, max_iter=5, random_state=0)), (100, 100, 1)),
     "catch22": (lambda X, *_: tsrust.catch22(X, n_jobs=1), (2000, 500, 1)),
     f"DrCIF, fit and {N_QUERIES} queries": (fit_and_predict(DrCIFClassifier()), (100, 200, 1)),
 }
@@ -60,6 +63,11 @@ def forest_of_many_cases():
     return lambda: DrCIFClassifier(n_jobs=1).fit(X, y).predict(queries)
 
 
+def pattern_in_a_long_series():
+    x, query = walks(1, 10_000_000)[0], walks(1, 128)[0]
+    return lambda: tsrust.find(query, x, k=5, n_jobs=1)
+
+
 def long_path():
     x, y = walks(2, 100_000)
     return lambda: tsrust.dtw_path(x, y)
@@ -75,6 +83,7 @@ LARGE_JOBS = {
     "catch22 of a float32 memory map, 200,000 x 500": features_of_a_memory_map,
     "catch22 of 1,000,000 points": features_of_a_long_series,
     "DrCIF, fit on 20,000 series of 128 points": forest_of_many_cases,
+    "find, 128 points in 10,000,000": pattern_in_a_long_series,
     "dtw_path, 100,000 points, no band": long_path,
     "gak, 50,000 points, no band": long_kernel,
 }

@@ -7,6 +7,11 @@ use std::sync::Mutex;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::memory::{Bytes, ensure_fits};
+
+/// What the standard library gives a thread.
+const STACK_SIZE: f64 = 2.1e6;
+
 /// The pool that was used last, with the process that owns its threads. It is only ever taken
 /// with `try_lock`, because a child can inherit the lock from a thread that it does not have.
 static IDLE: Mutex<Option<(u32, ThreadPool)>> = Mutex::new(None);
@@ -19,6 +24,8 @@ pub(crate) fn borrow(n_threads: usize) -> Option<ThreadPool> {
         Some((_, pool)) if pool.current_num_threads() >= n_threads => return Some(pool),
         _ => {}
     }
+    // A thread that starts, and then finds no memory for its own variables, ends the process.
+    ensure_fits(Bytes(STACK_SIZE * n_threads as f64), String::new).ok()?;
     let builder = ThreadPoolBuilder::new().num_threads(n_threads);
     builder.thread_name(|index| format!("tsrust-{index}")).build().ok()
 }
