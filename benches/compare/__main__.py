@@ -15,6 +15,7 @@ import feature_rows
 import forest_rows
 import gak_rows
 import inputs
+import interface_rows
 import pattern_rows
 import rocket_rows
 import table_rows
@@ -35,6 +36,7 @@ FAMILIES = [
     data_rows,
     table_rows,
     window_rows,
+    interface_rows,
 ]
 
 

@@ -13,7 +13,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from tsrust._catch22.features import FeaturesLike, Source, as_source, blocks, choose, feature_table
-from tsrust._estimator.base import SeriesEstimator, all_or_nothing
+from tsrust._estimator.base import SeriesEstimator
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._runtime.parameters import check_bool
 from tsrust._runtime.threads import count_threads
 from tsrust._runtime.types import CollectionLike, Floats

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from tsrust._cluster.centres import CentreModel, all_distances, nearest_centres
 from tsrust._cluster.lloyd import Clustering, Lloyd
 from tsrust._distance.groups import POWERS, AveragedMetric, Groups
-from tsrust._estimator.base import all_or_nothing
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._estimator.targets import as_sample_weight
 from tsrust._runtime.parameters import check_int, check_real, draw_seed
 from tsrust._runtime.threads import local_run

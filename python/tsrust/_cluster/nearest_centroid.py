@@ -9,8 +9,9 @@ from scipy.special import softmax
 
 from tsrust._cluster.centres import CentreModel, all_distances, nearest_centres
 from tsrust._distance.groups import AveragedMetric, Groups
-from tsrust._estimator.base import SeriesClassifier, all_or_nothing
+from tsrust._estimator.base import SeriesClassifier
 from tsrust._estimator.calibration import inverse_temperature
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._estimator.targets import as_sample_weight, class_weights, encode_labels
 from tsrust._runtime.parameters import check_real
 from tsrust._runtime.types import CollectionLike, Floats, Labels

@@ -12,7 +12,6 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tsrust._estimator.isolation import all_or_nothing as all_or_nothing
 from tsrust._estimator.isolation import on_snapshot
 from tsrust._estimator.model_file import load, save
 from tsrust._estimator.model_values import StatefulEstimator

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
-from tsrust._estimator.base import SeriesPredictor, all_or_nothing
+from tsrust._estimator.base import SeriesPredictor
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._estimator.targets import as_sample_weight
 from tsrust._forest.ensemble import Ensemble, NativeEnsemble, Training, Votes
 from tsrust._forest.inspection import CurveKey, IntervalSet, LazyList, curve_name, keyed_curves

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tsrust._estimator.base import SeriesClassifier, SeriesRegressor, all_or_nothing
+from tsrust._estimator.base import SeriesClassifier, SeriesRegressor
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._estimator.targets import as_targets, encode_labels
 from tsrust._forest.base import IntervalForest
 from tsrust._forest.class_weights import LEAST_CLASS_WEIGHT, weigh_classes

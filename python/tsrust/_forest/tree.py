@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import Tags
 
-from tsrust._estimator.base import SeriesClassifier, all_or_nothing
+from tsrust._estimator.base import SeriesClassifier
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._estimator.targets import as_labels, as_sample_weight, encode_labels
 from tsrust._forest.class_weights import weigh_classes
 from tsrust._forest.scheme import Tables, Targets

@@ -6,7 +6,8 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tsrust._estimator.base import SeriesClassifier, SeriesRegressor, all_or_nothing
+from tsrust._estimator.base import SeriesClassifier, SeriesRegressor
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._estimator.targets import as_sample_weight, as_targets, class_weights, encode_labels
 from tsrust._gak.base import GAKEstimator, NumberOrAuto, unless_auto
 from tsrust._gak.training import ClassificationSet, RegressionSet, distinct_cases

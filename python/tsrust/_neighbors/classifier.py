@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.preprocessing import LabelEncoder
 
 from tsrust._distance.warping import MetricName
-from tsrust._estimator.base import SeriesClassifier, all_or_nothing
+from tsrust._estimator.base import SeriesClassifier
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._estimator.targets import as_sample_weight, class_weights, encode_labels
 from tsrust._native import runtime
 from tsrust._neighbors.base import BaseKNN

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import r2_score
 
 from tsrust._distance.warping import MetricName
-from tsrust._estimator.base import SeriesRegressor, all_or_nothing
+from tsrust._estimator.base import SeriesRegressor
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._estimator.targets import as_targets
 from tsrust._neighbors.base import BaseKNN
 from tsrust._neighbors.search import Found

@@ -8,13 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from tsrust._estimator.base import (
-    SeriesClassifier,
-    SeriesEstimator,
-    SeriesRegressor,
-    all_or_nothing,
-)
+from tsrust._estimator.base import SeriesClassifier, SeriesEstimator, SeriesRegressor
 from tsrust._estimator.calibration import inverse_temperature
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._estimator.targets import as_sample_weight, as_targets, class_weights, encode_labels
 from tsrust._rocket.convolutions import BATCH_SIZE, shuffled_cases
 from tsrust._rocket.model import LinearModel, Training, fit_model

@@ -6,7 +6,8 @@ from typing import Any, ClassVar, Self
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from tsrust._estimator.base import SeriesEstimator, all_or_nothing
+from tsrust._estimator.base import SeriesEstimator
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._rocket.convolutions import (
     BATCH_SIZE,
     Convolutions,

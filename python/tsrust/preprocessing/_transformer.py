@@ -11,7 +11,8 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from tsrust._estimator.base import SeriesEstimator, all_or_nothing
+from tsrust._estimator.base import SeriesEstimator
+from tsrust._estimator.isolation import all_or_nothing
 from tsrust._native import data
 from tsrust._runtime.threads import count_threads, local_run
 from tsrust._runtime.types import CollectionLike, Labels
