@@ -102,6 +102,7 @@ def test_every_format_is_read_however_it_was_saved(read, name, save):
     [
         "label\tt0\tt1\tt2\n" + TSV,
         "Class\t0\t1\t2\n" + TSV,
+        "kind\tt0\tt1\tt2\tremarks\n" + TSV.replace("\n", "\tchecked\n"),
         "# Made on 3 May\n" + TSV.replace("\t", " "),
         TSV.replace("NaN", ""),
         TSV.replace("NaN", "n/a").replace("-", "\N{MINUS SIGN}"),

@@ -159,6 +159,7 @@ def _download(url: str, path: Path) -> None:
             return
         except (requests.HTTPError, *passing) as error:
             if (reply := error.response) is not None:
+                reply.close()
                 with suppress(InvalidHeader):
                     pause = max(
                         pause, Retry().parse_retry_after(reply.headers.get("Retry-After", "0"))

@@ -170,7 +170,9 @@ pub fn find_layout(
         }
     }
     if (place.is_some() && told.is_none()) || !are_numbered(names) {
-        layout.check_names(names)?;
+        // A last column that says the same in every row is a note, and no rival for the label.
+        let has_note = last.has_words() && last.n_distinct == 1 && layout.label == Place::At(start);
+        layout.check_names(&names[..names.len().saturating_sub(has_note.into())])?;
     }
     if label == Label::Auto && !names.is_empty() && !are_numbered(names) && rows.len() > 2 * width {
         return Err(Fault::MaybeChannels);

@@ -43,7 +43,9 @@ class Rows:
         """Return the time since each row's recording began, in seconds unless times are numbers."""
         times, per_second = self.times.values, 1.0
         if self.has_unit:
-            per_second = np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(times.dtype))
+            per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[
+                np.datetime_data(times.dtype)[0]
+            ]
             times = times.view(np.int64)
         # Subtracting first keeps every digit of times that count nanoseconds since 1970.
         since = np.repeat(times[self.offsets[:-1]], np.diff(self.offsets))
