@@ -21,6 +21,8 @@ use crate::{Diagonals, Error};
 
 /// A multiple of the height of every stripe.
 pub(crate) const MAX_HEIGHT: usize = 32;
+/// The rows of a stripe and the one above it, rounded up to whole cache lines.
+const STRIPE_ROOM: usize = MAX_HEIGHT + 8;
 
 /// What is known of a vector of cells before they are computed.
 #[derive(Clone, Copy)]
@@ -109,7 +111,7 @@ pub(crate) struct Stripes<const PARTS: usize> {
     y: Vec<f64>,
     /// For each channel, the first series in the rows of the stripe, last row first, and then in
     /// the row above.
-    x: Vec<[f64; MAX_HEIGHT + 1]>,
+    x: Vec<[f64; STRIPE_ROOM]>,
     /// The last row of the last stripe, padded as a channel of `y` is.
     row: Vec<[f64; PARTS]>,
     pace: Pace,
@@ -132,7 +134,7 @@ impl<const PARTS: usize> Stripes<PARTS> {
             self.y.extend_from_slice(channel);
             self.y.extend([0.0; MAX_HEIGHT]);
         }
-        memory::resize(&mut self.x, y.n_channels(), [0.0; MAX_HEIGHT + 1])?;
+        memory::resize(&mut self.x, y.n_channels(), [0.0; STRIPE_ROOM])?;
         self.row.clear();
         memory::resize(&mut self.row, padded_length, R::OUTSIDE)?;
         self.row[MAX_HEIGHT - 1] = R::ORIGIN;
@@ -322,7 +324,7 @@ fn as_gap<V, const MANY_CHANNELS: bool>(gap: V) -> Gap<V> {
 fn squares<S: Simd, V: SimdFloat<S, Element = f64>, const VECTORS: usize>(
     simd: S,
     differences: [V; VECTORS],
-    x: &[[f64; MAX_HEIGHT + 1]],
+    x: &[[f64; STRIPE_ROOM]],
     back: usize,
     y: &[f64],
     stride: usize,

@@ -148,9 +148,10 @@ impl<'a, S: Simd, T: Float, G: Gaps<'a, S, T, ROWS>, const ROWS: usize> Strip<'a
         let row = Cell::from_mut(&mut row[MARGIN - lag..]).as_slice_of_cells();
         let mut start = columns.start;
         while start < columns.end {
-            // Beside the work of several channels the mask is free, and one loop compiles sooner.
-            let is_open = G::LAG == 1 && (open_start..open_end).contains(&start);
-            let is_before = G::LAG == 1 && start < open_start && open_start < open_end;
+            // Beside steps and several channels the mask is cheap, and one loop compiles sooner.
+            let has_open_loop = G::LAG == 1 || !M::STEPS;
+            let is_open = has_open_loop && (open_start..open_end).contains(&start);
+            let is_before = has_open_loop && start < open_start && open_start < open_end;
             let end = if is_open {
                 open_end
             } else if is_before {
@@ -166,7 +167,7 @@ impl<'a, S: Simd, T: Float, G: Gaps<'a, S, T, ROWS>, const ROWS: usize> Strip<'a
                     if M::LAGS { &lag_terms[diagonal + index..][..lag + ROWS] } else { &[] };
                 Step { column: start + index, points, stored, mask, lag_terms }
             };
-            if const { G::LAG == 1 } && is_open {
+            if const { G::LAG == 1 || !M::STEPS } && is_open {
                 for read in steps {
                     self.step::<M>(simd, step(read, None));
                 }

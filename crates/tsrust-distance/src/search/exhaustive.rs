@@ -38,10 +38,12 @@ pub(super) struct Exhaustive {
 pub(super) fn pays(store: &Store, query: &Query<'_>, n_batches: usize, n_aligned: f64) -> bool {
     let (n_values, length) = (query.values.len(), query.series.n_timepoints());
     let width = query.warping.band.diagonals(length, store.longest).count().min(store.longest);
+    // A stored batch has like lengths, where a gathered one is as long as its longest.
+    let stored_width = width.min(store.shortest.midpoint(store.longest));
     let aligning = (n_values * width) as f64 * CELL_COST + (n_values * GATHERING_COST) as f64;
     let bounding = QUERY_COST + n_batches * n_values * BOUNDING_COST;
     let gain = if penalty(store, query) > 0.0 { GAIN_FROM_PENALTY } else { 1 };
-    (n_batches * n_values * (width + ROW_COST) / gain) as f64
+    (n_batches * n_values * (stored_width + ROW_COST) / gain) as f64
         <= bounding as f64 + n_aligned * aligning
 }
 

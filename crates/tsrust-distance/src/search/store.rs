@@ -40,7 +40,7 @@ pub(super) struct Store {
     pub cases: Vec<usize>,
     /// Consecutive slots side by side, for the lower bounds.
     pub batches: Vec<Batch<f32>>,
-    shortest: usize,
+    pub shortest: usize,
     pub longest: usize,
     /// Each series on its own, from which new batches are gathered.
     quads: Vec<Quad>,
