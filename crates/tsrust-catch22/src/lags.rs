@@ -13,6 +13,8 @@ use crate::shape::{LANES, Shape};
 
 /// The most sums in flight in one pass over the series: 8 lags of a block.
 const SUMS_PER_PASS: usize = 8 * LANES;
+/// Where the registers allow, a pass takes this many rows at a time, which share their partners.
+const ROWS_PER_STEP: usize = 4;
 
 /// Up to this length every lag is summed directly (bench `all_features`).
 const LONGEST_ALL_DIRECT: usize = 384;
@@ -43,9 +45,10 @@ impl Lags {
         let n_direct = if n_points <= LONGEST_ALL_DIRECT { n_lags } else { n_direct };
         (self.n_points, self.n_lags, self.n_direct, self.n_known) = (n_points, n_lags, n_direct, 0);
         self.sums.reset::<V>(n_lags + SUMS_PER_PASS / V::WIDTH)?;
-        self.padded.reset::<V>(n_points + SUMS_PER_PASS / V::WIDTH)?;
+        let n_zeros = SUMS_PER_PASS / V::WIDTH + if V::WIDTH == 1 { 0 } else { ROWS_PER_STEP };
+        self.padded.reset::<V>(n_points + n_zeros)?;
         let (series, padding) = self.padded.values_mut().split_at_mut(n_points * V::WIDTH);
-        padding[..SUMS_PER_PASS].fill(0.0);
+        padding[..n_zeros * V::WIDTH].fill(0.0);
         Ok(V::as_rows_mut(series))
     }
 
@@ -81,25 +84,30 @@ impl Lags {
             if self.n_known >= self.n_direct {
                 kernel!(simd, self.transform::<V>(simd, fourier))?;
             } else if V::WIDTH == 1 || !V::FITS_A_REGISTER {
-                kernel!(simd, self.sum_next::<V, 4>(simd));
+                kernel!(simd, self.sum_next::<V, 4, 1>(simd));
             } else {
-                kernel!(simd, self.sum_next::<V, 8>(simd));
+                kernel!(simd, self.sum_next::<V, 8, ROWS_PER_STEP>(simd));
             }
         }
         Ok(self.sums.rows(simd).at(lag))
     }
 
-    /// Sums as many more lags as fill this number of vectors.
+    /// Sums as many more lags as fill this number of vectors. Rows past the end add zeros.
     #[inline(always)]
-    fn sum_next<V: Shape, const VECTORS: usize>(&mut self, simd: V::Simd) {
+    fn sum_next<V: Shape, const VECTORS: usize, const ROWS: usize>(&mut self, simd: V::Simd) {
         let first = self.n_known * V::WIDTH;
         let mut sums = [f64x8::splat(simd, 0.0); VECTORS];
         let mut later = &self.padded.values()[first..];
-        for value in self.series::<V>(simd).before(self.n_points - self.n_known) {
-            for (sum, partners) in sums.iter_mut().zip(later[..VECTORS * LANES].as_chunks().0) {
-                *sum += value.repeated() * f64x8::load_array_ref(simd, partners);
+        let steps = V::as_rows(self.padded.values()).as_chunks::<ROWS>().0;
+        for rows in &steps[..(self.n_points - self.n_known).div_ceil(ROWS)] {
+            let window = &later[..(ROWS - 1) * V::WIDTH + VECTORS * LANES];
+            for (k, row) in rows.iter().enumerate() {
+                let value = V::load(simd, row).repeated();
+                for (sum, partners) in sums.iter_mut().zip(window[k * V::WIDTH..].as_chunks().0) {
+                    *sum += value * f64x8::load_array_ref(simd, partners);
+                }
             }
-            later = &later[V::WIDTH..];
+            later = &later[ROWS * V::WIDTH..];
         }
         let stored = self.sums.values_mut()[first..][..VECTORS * LANES].as_chunks_mut().0;
         for (row, sum) in stored.iter_mut().zip(sums) {
