@@ -179,6 +179,8 @@ def test_bad_input_is_refused():
     X, y = np.eye(3), [0, 1, 2]
     with pytest.raises(ValueError, match="NaN in column"):
         grow(X, y, n_classes=3).outputs(X * np.nan)
+    with pytest.raises(ValueError, match="NaN in column"):
+        grow(X, y, n_classes=3).outputs(X[:1] * np.nan)
     with pytest.raises(ValueError, match="2 features, but the tree reads 3"):
         grow(X, y).outputs(X[:, :2])
     with pytest.raises(ValueError, match="same number of features"):

@@ -91,12 +91,13 @@ impl Extractor {
         self.load_copies(lanes, n_live)
     }
 
+    #[inline]
     fn load_copies(&mut self, lanes: [&[f64]; LANES], n_live: usize) -> Result<Block<'_>, Error> {
         let copies = &mut self.interleaved;
-        dispatch!(simd => match n_live {
-            1 => copies.interleave::<f64x2<_>>(simd, lanes),
-            _ => copies.interleave::<f64x8<_>>(simd, lanes),
-        })?;
+        match n_live {
+            1 => copies.copy(lanes[0]),
+            _ => dispatch!(simd => copies.interleave::<f64x8<_>>(simd, lanes)),
+        }?;
         Ok(Block::new(copies.values(), lanes[0].len(), n_live, self.memory.get_or_insert_default()))
     }
 }
@@ -126,6 +127,7 @@ enum Question {
 }
 
 impl<'a> Block<'a> {
+    #[inline]
     fn new(
         values: &'a [f64],
         n_timepoints: usize,

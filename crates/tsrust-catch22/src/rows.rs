@@ -166,10 +166,7 @@ impl Buffer {
     /// Makes room for `n_rows` rows, whose values are arbitrary.
     #[inline(always)]
     pub fn reset<V: Shape>(&mut self, n_rows: usize) -> Result<&mut [V::Row], Error> {
-        self.len = n_rows * V::WIDTH;
-        if self.start + self.len + LANES > self.storage.len() {
-            self.grow()?;
-        }
+        self.resize(n_rows * V::WIDTH)?;
         Ok(&mut V::as_rows_mut(self.values_mut())[..n_rows])
     }
 
@@ -189,6 +186,14 @@ impl Buffer {
         self.len = self.len.min(n_rows * V::WIDTH);
     }
 
+    /// Stores a lone series.
+    #[inline(always)]
+    pub fn copy(&mut self, series: &[f64]) -> Result<(), Error> {
+        self.resize(series.len())?;
+        self.values_mut().copy_from_slice(series);
+        Ok(())
+    }
+
     /// Stores series of one length, one in each lane.
     #[inline(always)]
     pub fn interleave<V: Shape>(
@@ -197,11 +202,10 @@ impl Buffer {
         mut series: [&[f64]; LANES],
     ) -> Result<(), Error> {
         let n_rows = series[0].len();
-        self.reset::<V>(n_rows)?;
         if V::WIDTH == 1 {
-            self.values_mut().copy_from_slice(series[0]);
-            return Ok(());
+            return self.copy(series[0]);
         }
+        self.reset::<V>(n_rows)?;
         for one in &mut series {
             *one = &one[..n_rows];
         }
@@ -219,6 +223,12 @@ impl Buffer {
             *row = *f64x8::from_fn(simd, |lane| series[lane][t]);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn resize(&mut self, len: usize) -> Result<(), Error> {
+        self.len = len;
+        if self.start + len + LANES > self.storage.len() { self.grow() } else { Ok(()) }
     }
 
     #[cold]

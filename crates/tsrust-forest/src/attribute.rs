@@ -61,6 +61,7 @@ impl Attribute {
     }
 
     /// Measures a block of intervals of `length` points, one in each lane.
+    #[inline(always)]
     pub(crate) fn of_block(
         self,
         block: &mut Block<'_>,

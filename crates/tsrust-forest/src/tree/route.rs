@@ -5,7 +5,7 @@ use std::ops::Range;
 use tsrust_core::{Job, Pace, memory};
 
 use super::columns::partition;
-use super::nodes::Tree;
+use super::nodes::{Node, Tree};
 use crate::error::{Error, check_count, check_match};
 
 impl Tree {
@@ -34,6 +34,17 @@ impl Tree {
     }
 }
 
+impl Node {
+    /// Where `case` goes if its value is NaN. Only a split that met NaN in training can tell.
+    fn child_for_nan(&self, case: u32) -> Result<u32, Error> {
+        if self.end - self.start < 3 {
+            let (case, column) = (case as usize, self.column as usize);
+            return Err(Error::BadFeature { case, column, value: f64::NAN });
+        }
+        Ok(self.start + 2)
+    }
+}
+
 /// The working memory for routing, which one thread reuses from tree to tree.
 #[derive(Default)]
 pub(crate) struct Router {
@@ -55,11 +66,26 @@ impl Router {
         mut measure: impl FnMut(usize, &[u32], &mut [f64]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let Self { cases, spill, values, waiting, pace } = self;
+        memory::resize(values, leaves.len(), 0.0)?;
+        if let [leaf] = leaves {
+            // A lone case follows one path, and needs no lists.
+            *leaf = 0;
+            while let node = &tree.nodes[*leaf as usize]
+                && !node.is_leaf()
+            {
+                measure(node.column as usize, &[0], values)?;
+                pace.worked(1, job)?;
+                *leaf = match values[0] {
+                    value if value.is_nan() => node.child_for_nan(0)?,
+                    value => node.start + u32::from(value > node.threshold),
+                };
+            }
+            return Ok(());
+        }
         cases.clear();
         memory::reserve(cases, leaves.len())?;
         cases.extend(0..leaves.len() as u32);
         memory::resize(spill, leaves.len(), 0)?;
-        memory::resize(values, leaves.len(), 0.0)?;
         waiting.clear();
         waiting.push((0, 0..leaves.len()));
         while let Some((index, range)) = waiting.pop() {
@@ -75,9 +101,7 @@ impl Router {
             let is_known = |case: u32| !values[case as usize].is_nan();
             let mut n_known = cases.len();
             if let Some(&case) = cases[n_low..].iter().find(|&&case| !is_known(case)) {
-                if node.end - node.start < 3 {
-                    return Err(Error::BadFeature { case: case as usize, column, value: f64::NAN });
-                }
+                node.child_for_nan(case)?;
                 n_known = partition(cases, spill, is_known);
             }
             let (low_end, known_end) = (range.start + n_low, range.start + n_known);
