@@ -95,6 +95,47 @@ def test_threads_and_shares_change_nothing(form, kind):
     assert_array_equal(found, np.array(expected)[:, :7])
 
 
+def hard_to_screen(kind, n_channels, length):
+    rng = np.random.default_rng(length)
+    query, x = (make_series(rng, "walk", n_channels, n) for n in [length, 20_011])
+    match kind:
+        case "near ties":  # Single precision cannot tell these copies apart.
+            x = np.resize(query.T, x.T.shape).T + 1e-9 * rng.standard_normal(x.shape)
+        case "slow copies":  # They outlast any run-up.
+            slow = np.repeat(query, 3000 // length, axis=1)
+            x[:, 4000 : 4000 + slow.shape[1]] = x[:, -slow.shape[1] :] = slow
+        case "far away":
+            x += 1e14
+        case _:
+            query, x = (make_series(rng, kind, n_channels, n) for n in [length, 20_011])
+    return query, x
+
+
+@pytest.mark.parametrize(
+    "kind", ["walk", "noise", "integers", "flat", "near ties", "slow copies", "far away"]
+)
+@pytest.mark.parametrize(("n_channels", "length"), [(1, 1), (1, 7), (1, 70), (3, 33)])
+def test_screening_loses_no_match(instruction_set, kind, n_channels, length):
+    pair = hard_to_screen(kind, n_channels, length)
+    everything = np.array(find(*pair, k=None, n_jobs=1))  # With no cutoff nothing is screened.
+    for k in [1, 6]:
+        assert_array_equal(find(*pair, k=k, n_jobs=1), everything[:, :k])
+    limit = everything[2, :20].max()
+    within = everything[:, everything[2] <= limit]
+    assert_array_equal(find(*pair, k=None, max_distance=limit, n_jobs=2), within)
+
+
+@pytest.mark.parametrize("kind", ["walk", "integers"])
+def test_screened_matches_are_those_of_brute_force(kind):
+    pair = long_search(kind, 5000)
+    assert_found(find(*pair, k=3), patterns.choose(patterns.any_length_candidates(*pair), 3))
+
+
+def test_a_match_may_span_two_rounds_of_screening():
+    x = np.concatenate([np.full(250_000, 7.0), [0], np.ones(30_000), [2], np.full(300_000, 7.0)])
+    assert_array_equal(find([0, 1, 2], x, n_jobs=1), [[250_000], [280_002], [0]])
+
+
 def test_a_match_may_be_longer_than_the_share_of_a_thread():
     x = np.concatenate([np.full(9000, 7.0), [0], np.ones(80_000), [2], np.full(40_000, 7.0)])
     for n_jobs in [1, 4]:

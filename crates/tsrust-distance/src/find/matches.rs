@@ -78,6 +78,11 @@ impl Shortlist {
         Self { enough: k.saturating_sub(1).saturating_mul(2).saturating_add(1), kept }
     }
 
+    /// How many candidates that do not overlap it takes to lower the cutoff.
+    pub fn enough(&self) -> usize {
+        self.enough
+    }
+
     /// No candidate that is further away than this matters.
     pub fn cutoff(&self) -> f64 {
         self.lock().last.distance

@@ -19,6 +19,7 @@
 mod any_length;
 mod matches;
 mod query_length;
+mod screen;
 mod stretch;
 mod z_scores;
 
