@@ -82,15 +82,16 @@ pub mod rocket {
         run.detached(py, |job| tsrust_rocket::write_features(&transforms, series, table, job))
     }
 
-    /// The center and the gain of each column.
+    /// Standardises the table, and returns the center and the gain of each column.
     #[pyfunction]
-    fn measure<'py>(
+    fn fit_and_standardize<'py>(
         transforms: Vec<Bound<'py, Transform>>,
-        table: numpy::PyReadonlyArray2<'py, f32>,
+        mut table: PyReadwriteArray2<'py, f32>,
         run: Run,
     ) -> PyResult<(Array<'py, f32>, Array<'py, f32>)> {
-        let (py, transforms, table) = (table.py(), borrowed(&transforms), table.as_slice()?);
-        let (centers, gains) = run.detached(py, |job| Scaler::measure(&transforms, table, job))?;
+        let (py, transforms, table) = (table.py(), borrowed(&transforms), table.as_slice_mut()?);
+        let (centers, gains) =
+            run.detached(py, |job| Scaler::fit_and_apply(&transforms, table, job))?;
         Ok((centers.into_pyarray(py), gains.into_pyarray(py)))
     }
 

@@ -28,38 +28,49 @@ pub struct Scaler<'a> {
 }
 
 impl<'a> Scaler<'a> {
-    /// Measures the centers and gains on a table from [`write_features`](crate::write_features).
+    /// Standardises a table from [`write_features`](crate::write_features) by its own centers and
+    /// gains, and returns them. Each strip of columns is finished while it is in the cache.
     ///
     /// # Errors
     /// If the table has no whole rows, memory runs out, or the job is cancelled.
-    pub fn measure(
+    pub fn fit_and_apply(
         transforms: &[&Transform],
-        table: &[f32],
+        table: &mut [f32],
         job: &Job<'_>,
     ) -> Result<(Vec<f32>, Vec<f32>), Error> {
         let width = n_columns(transforms)?;
         check_size(table.len(), [(table.len() / width).max(1), width])?;
         let (mut centers, mut gains) = (memory::zeros(&[width])?, memory::zeros(&[width])?);
         let (mut tasks, mut rest) = (Vec::new(), (&mut centers[..], &mut gains[..]));
+        let mut rest_of_rows = memory::collect(table.chunks_exact_mut(width))?;
         for (columns, is_count) in strips(transforms) {
-            let (centers, gains);
-            (centers, rest.0) = rest.0.split_at_mut(columns.len());
-            (gains, rest.1) = rest.1.split_at_mut(columns.len());
-            tasks.push((columns, is_count, centers, gains));
+            let rows = rest_of_rows.iter_mut().map(|rest| split_off(rest, columns.len()));
+            let centers = split_off(&mut rest.0, columns.len());
+            let gains = split_off(&mut rest.1, columns.len());
+            tasks.push((memory::collect(rows)?, is_count, centers, gains));
         }
         job.for_each(
             tasks.into_iter(),
             || (),
-            |(), (columns, is_count, centers, gains)| {
-                let rows = table.chunks_exact(width).map(|row| &row[columns.clone()]);
-                dispatch!(_ => measure_strip(rows, is_count, centers, gains));
+            |(), (mut rows, is_count, centers, gains)| {
+                dispatch!(_ => {
+                    if is_count {
+                        for row in &mut rows {
+                            take_roots(row);
+                        }
+                    }
+                    measure(&rows, centers, gains);
+                    for row in &mut rows {
+                        standardize(row, centers, gains);
+                    }
+                });
                 Ok::<_, Error>(())
             },
         )?;
         Ok((centers, gains))
     }
 
-    /// Borrows the result of [`Scaler::measure`].
+    /// Borrows the result of [`Scaler::fit_and_apply`].
     ///
     /// # Errors
     /// If there is not one center and one gain for each feature.
@@ -96,15 +107,13 @@ impl<'a> Scaler<'a> {
 
     pub(crate) fn apply_to_row(self, row: &mut [f32]) {
         for (columns, is_count) in strips(self.transforms) {
-            let scales = self.centers[columns.clone()].iter().zip(&self.gains[columns.clone()]);
+            let (centers, gains) = (&self.centers[columns.clone()], &self.gains[columns.clone()]);
             let features = &mut row[columns];
             dispatch!(_ => {
                 if is_count {
                     take_roots(features);
                 }
-                for (feature, (center, gain)) in features.iter_mut().zip(scales) {
-                    *feature = ((*feature - center) * gain).clamp(-LIMIT, LIMIT);
-                }
+                standardize(features, centers, gains);
             });
         }
     }
@@ -129,34 +138,51 @@ fn take_roots(counts: &mut [f32]) {
     }
 }
 
+fn split_off<'a>(rest: &mut &'a mut [f32], len: usize) -> &'a mut [f32] {
+    rest.split_off_mut(..len).expect("the strips cover a row")
+}
+
 #[inline(always)]
-fn measure_strip<'a>(
-    rows: impl ExactSizeIterator<Item = &'a [f32]>,
-    is_count: bool,
-    centers: &mut [f32],
-    gains: &mut [f32],
-) {
-    let n_rows = rows.len() as f64;
-    let [mut sums, mut squares] = [[0.0; STRIP]; 2];
-    let roots = &mut [0.0; STRIP][..centers.len()];
-    for row in rows {
-        let row = if is_count {
-            roots.copy_from_slice(row);
-            take_roots(roots);
-            &*roots
-        } else {
-            row
-        };
-        for ((sum, square), &feature) in sums.iter_mut().zip(&mut squares).zip(row) {
-            let value = f64::from(feature);
-            *sum += value;
-            *square += value * value;
-        }
+fn standardize(features: &mut [f32], centers: &[f32], gains: &[f32]) {
+    for ((feature, center), gain) in features.iter_mut().zip(centers).zip(gains) {
+        *feature = ((*feature - center) * gain).clamp(-LIMIT, LIMIT);
     }
-    for (column, (center, gain)) in centers.iter_mut().zip(gains).enumerate() {
-        let mean = sums[column] / n_rows;
-        let deviation = (squares[column] / n_rows - mean * mean).sqrt();
+}
+
+#[inline(always)]
+fn measure(rows: &[&mut [f32]], centers: &mut [f32], gains: &mut [f32]) {
+    let [mut sums, mut squares] = [[0.0; STRIP]; 2];
+    let (sums, squares) = (&mut sums[..centers.len()], &mut squares[..centers.len()]);
+    // Several rows at a time are fetched from memory side by side.
+    let (groups, rest) = rows.as_chunks::<4>();
+    for group in groups {
+        add_moments(group, sums, squares);
+    }
+    for row in rest {
+        add_moments(std::array::from_ref(row), sums, squares);
+    }
+    let n_rows = rows.len() as f64;
+    for ((center, gain), (sum, square)) in
+        centers.iter_mut().zip(gains).zip(sums.iter().zip(squares))
+    {
+        let mean = sum / n_rows;
+        let deviation = (*square / n_rows - mean * mean).sqrt();
         let varies = deviation > LEAST_VARIATION * mean.abs() && deviation > 1e-30;
         (*center, *gain) = (mean as f32, if varies { deviation.recip() as f32 } else { 0.0 });
+    }
+}
+
+#[inline(always)]
+fn add_moments<const N: usize>(rows: &[&mut [f32]; N], sums: &mut [f64], squares: &mut [f64]) {
+    let width = sums.len();
+    let (rows, squares) = (rows.each_ref().map(|row| &row[..width]), &mut squares[..width]);
+    for column in 0..width {
+        let (mut sum, mut square) = (sums[column], squares[column]);
+        for row in rows {
+            let value = f64::from(row[column]);
+            sum += value;
+            square += value * value;
+        }
+        (sums[column], squares[column]) = (sum, square);
     }
 }

@@ -21,7 +21,7 @@ def fit(
 def write_features(
     transforms: Sequence[Transform], series: Collection, table: _Singles, run: Run
 ) -> None: ...
-def measure(
+def fit_and_standardize(
     transforms: Sequence[Transform], table: _Singles, run: Run
 ) -> tuple[_Singles, _Singles]: ...
 def standardize(

@@ -133,7 +133,10 @@ def fit_model(
 
 
 class _Steps:
-    """The latest model and the mean of all so far. The first batch sets scales and penalty."""
+    """The latest model and the mean of all so far. The first batch sets scales and penalty.
+
+    Each table is standardised in place: the first by the constructor, and the others by `learn`.
+    """
 
     def __init__(
         self,
@@ -144,7 +147,7 @@ class _Steps:
         n_threads: int,
     ) -> None:
         self._natives, self._run = [transform.native for transform in transforms], Run(n_threads)
-        centers, gains = rocket.measure(self._natives, table, self._run)
+        centers, gains = rocket.fit_and_standardize(self._natives, table, self._run)
         ends = accumulate((native.n_features for native in self._natives), initial=0)
         # A transform's say is shared among its features, however many of them vary.
         self._blocks = [
@@ -160,7 +163,8 @@ class _Steps:
         """Take a step on one batch, and return its leave-one-out scores."""
         mean, latest, n_threads = self.mean, self._latest, self._run.n_threads
         ensure_room(table, n_threads)
-        rocket.standardize(self._natives, mean.centers, mean.gains, table, self._run)
+        if self._n_seen:
+            rocket.standardize(self._natives, mean.centers, mean.gains, table, self._run)
         old_mean, old_latest = (
             table @ model.coefficients.T + model.intercepts if self._n_seen else 0.0
             for model in (mean, latest)
