@@ -5,6 +5,7 @@ use tsrust_core::{Collection, Error, Job, Rng, dispatch, memory};
 
 use crate::bank::{MAX_CHANNELS, N_KERNELS, TRIPLES, Terms, inner_outputs};
 use crate::kernels::Kernels;
+use crate::select::put_in_place;
 use crate::signal::{BLOCK, N_TAPS, Signal, View};
 use crate::units::Unit;
 
@@ -89,6 +90,7 @@ struct Sample {
     signal: Signal,
     outputs: Vec<f32>,
     keys: Vec<i32>,
+    spare: Vec<i32>,
     ranks: Vec<usize>,
 }
 
@@ -133,11 +135,13 @@ impl Sample {
             *key = flip_negative(output.to_bits().cast_signed());
         }
         self.ranks.clear();
-        memory::reserve(&mut self.ranks, biases.len())?;
-        self.ranks.extend((0..biases.len()).map(|bias| position(bias) as usize));
+        memory::reserve(&mut self.ranks, 2 * biases.len())?;
+        let lower_ranks = (0..biases.len()).map(|bias| position(bias) as usize);
+        self.ranks.extend(lower_ranks.flat_map(|rank| [rank, last.min(rank + 1)]));
         self.ranks.sort_unstable();
         self.ranks.dedup();
-        put_in_place(&mut self.keys, 0, &self.ranks);
+        memory::resize(&mut self.spare, last + 1, 0)?;
+        put_in_place(&mut self.keys, &self.ranks, &mut self.spare);
 
         let inner = &self.outputs[inner_outputs(last + 1, dilation)];
         let size = inner.iter().map(|output| output.abs()).sum::<f32>() / inner.len() as f32;
@@ -155,19 +159,4 @@ impl Sample {
 /// Turns the bits of a float into an integer of the same order, and back.
 fn flip_negative(bits: i32) -> i32 {
     bits ^ ((bits >> 31) & i32::MAX)
-}
-
-/// Moves the keys of these ascending ranks, and the next after each, to where sorting would.
-fn put_in_place(keys: &mut [i32], first_rank: usize, ranks: &[usize]) {
-    if ranks.len() * 16 > keys.len() {
-        return keys.sort_unstable();
-    }
-    let (lower, [rank, higher @ ..]) = ranks.split_at(ranks.len() / 2) else { return };
-    let (below, _, above) = keys.select_nth_unstable(rank - first_rank);
-    put_in_place(below, first_rank, lower);
-    put_in_place(above, rank + 1, higher);
-    let unordered = higher.first().map_or(above.len(), |next| next - rank - 1);
-    if unordered > 0 {
-        above[..unordered].select_nth_unstable(0);
-    }
 }

@@ -6,6 +6,7 @@ use tsrust_core::{Error, Job, Pace, memory};
 
 use crate::bank::{BANK_SIZE, Bank};
 use crate::signal::{BLOCK, Signal, ZEROS, stretches};
+use crate::square::transposed;
 use crate::tile::{FIRST_MEMBERS, Instant, N_VECTORS, Tile};
 
 /// Writes a bank's features into `row`, which runs by dilation, then kernel, then bias.
@@ -36,16 +37,39 @@ pub fn pool<S: Simd>(
         }
     }
     let features = &mut row[bank.first_feature + bank.parity * n_biases..];
-    for (bias, counts) in counts.iter().enumerate() {
-        let mut shares = [0.0; BANK_SIZE];
-        for (count, first) in counts.iter().zip(FIRST_MEMBERS) {
-            (count.load(simd) / pooled.len() as f32).store_slice(&mut shares[first..][..BLOCK]);
+    write_shares(simd, counts, pooled.len() as f32, features);
+    Ok(())
+}
+
+/// Writes the shares kernel by kernel, leaving room for the other bank's kernels between them.
+#[inline(always)]
+fn write_shares<S: Simd>(simd: S, counts: &mut [Instant], n_outputs: f32, features: &mut [f32]) {
+    let n_biases = counts.len();
+    for count in counts.as_flattened_mut() {
+        *count = Lanes::of(count.load(simd) / n_outputs);
+    }
+    for (vector, first) in FIRST_MEMBERS.into_iter().enumerate() {
+        let features = &mut features[2 * first * n_biases..];
+        if n_biases < BLOCK {
+            for (bias, shares) in counts.iter().enumerate() {
+                for lane in 0..BLOCK {
+                    features[2 * lane * n_biases + bias] = shares[vector].0[lane];
+                }
+            }
+            continue;
         }
-        for (member, share) in shares.into_iter().enumerate() {
-            features[2 * member * n_biases + bias] = share;
+        // Short series have many biases at few dilations. The last square overlaps.
+        for start in (0..n_biases).step_by(BLOCK).map(|start| start.min(n_biases - BLOCK)) {
+            let mut square = [ZEROS.load(simd); BLOCK];
+            for (lanes, shares) in square.iter_mut().zip(&counts[start..][..BLOCK]) {
+                *lanes = shares[vector].load(simd);
+            }
+            let square = transposed(square);
+            for lane in 0..BLOCK {
+                square[lane].store_slice(&mut features[2 * lane * n_biases + start..][..BLOCK]);
+            }
         }
     }
-    Ok(())
 }
 
 #[inline(always)]

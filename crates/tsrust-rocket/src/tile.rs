@@ -6,12 +6,13 @@
 
 use std::ops::Range;
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::prelude::*;
 use tsrust_core::kernel;
 use tsrust_core::lanes::Lanes;
 
 use crate::bank::{BANK_SIZE, Bank, TRIPLES, Terms};
 use crate::signal::{BLOCK, Signal, ZEROS};
+use crate::square::{Square, transposed};
 
 /// The outputs then take 24 kB, which leaves room in the first-level cache.
 const N_BLOCKS: usize = 8;
@@ -21,7 +22,6 @@ pub const FIRST_MEMBERS: [usize; N_VECTORS] = [0, BLOCK, BANK_SIZE - BLOCK];
 
 /// A value for each kernel of a bank.
 pub type Instant = [Lanes<f32>; N_VECTORS];
-type Square<S> = [f32x16<S>; BLOCK];
 
 #[derive(Default)]
 pub struct Tile {
@@ -132,20 +132,11 @@ fn fixed_square<S: Simd, const PARITY: usize, const VECTOR: usize>(
     lanes!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
 }
 
-/// Stores a square as one vector of each instant. Four perfect shuffles transpose it.
+/// Stores a square as one vector of each instant.
 #[inline(always)]
 fn store<S: Simd>(square: Square<S>, instants: &mut [Instant; BLOCK], vector: usize) {
-    let transposed = shuffled(shuffled(shuffled(shuffled(square))));
+    let transposed = transposed(square);
     for time in 0..BLOCK {
         instants[time][vector] = Lanes::of(transposed[time]);
     }
-}
-
-#[inline(always)]
-fn shuffled<S: Simd>(rows: Square<S>) -> Square<S> {
-    let mut next = rows;
-    for row in 0..BLOCK / 2 {
-        (next[2 * row], next[2 * row + 1]) = rows[row].interleave(rows[row + BLOCK / 2]);
-    }
-    next
 }
