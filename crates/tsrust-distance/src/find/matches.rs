@@ -111,3 +111,17 @@ impl Shortlist {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_late_offer_that_displaces_two_matches_leaves_enough() {
+        let at = |start, distance| Match { start, end: start + 4, distance };
+        let shortlist = Shortlist::new(2, f64::INFINITY);
+        shortlist.offer([at(0, 1.0), at(4, 1.0), at(20, 2.0)].into_iter()).unwrap();
+        shortlist.offer([at(2, 0.5)].into_iter()).unwrap();
+        assert_eq!(choose(&mut shortlist.into_candidates(), 2).unwrap(), [at(2, 0.5), at(20, 2.0)]);
+    }
+}
