@@ -55,6 +55,14 @@ def test_noisy_series_match_pycatch22(instruction_set, pycatch22, kind, mask_nan
     assert_close(catch22(X, catch24=True, mask_nans=mask_nans), expected)
 
 
+def test_a_faint_wave_on_a_trend_has_a_period_from_the_threshold_on():
+    t = np.arange(300)
+    X = [t + size * np.sin(t * np.pi / 10) for size in np.linspace(6, 14, 17)]
+    periods = catch22(X, features="periodicity")[:, 0]
+    assert_array_equal(periods, [reference.periodicity((x - x.mean()) / x.std(ddof=1)) for x in X])
+    assert periods[0] == 0 < periods[-1]
+
+
 def test_awkward_series_match_pycatch22(pycatch22):
     rng = np.random.default_rng(1)
     noise = rng.standard_normal(20_000)

@@ -122,6 +122,11 @@ def test_spreadsheet_habits_give_the_clean_result(read, text):
     assert y.tolist() == ["Up", "UP", "007"]
 
 
+@pytest.mark.parametrize("mark", ".,")
+def test_a_leading_zero_shows_that_a_mark_groups_no_thousands(read, mark):
+    assert_same_series(read(f"a;0{mark}125;1{mark}500\n")[0], [[[0.125, 1.5]]])
+
+
 def test_the_way_that_an_accent_is_stored_makes_no_class(read):
     assert read("\u00e9,1,2\ne\u0301,3,4\n")[1].tolist() == ["\u00e9"] * 2
 
@@ -355,6 +360,7 @@ def test_options_settle_what_is_ambiguous(read):
         (TS.encode().replace(b":UP", b":\xe9"), "line 8: .* UTF-8"),
         (STAMPED.replace("(5,0)", "(17,0)"), 'line 4: the timestamp "10" is not later'),
         (STAMPED.replace("(5,", "(4,"), "line 4: the timestamps are not evenly spaced"),
+        (STAMPED.replace("(10,", "(5,"), 'line 4: the timestamp "5"'),
         (STAMPED.replace("(1,9)", "(noon,9)"), "line 6: expected .timestamp,value."),
         (STAMPED.replace("(1,10)", "(2,10)"), "line 6: channel 1 has other timestamps"),
         (ARFF.replace("2,?", "2"), "line 8: the row has 2 time points, but 3"),

@@ -78,6 +78,11 @@ def test_z_scored_matches_across_blocks_are_those_of_brute_force():
         assert_found(find(*pair, k=k, standardize=True, radius=2), patterns.choose(candidates, k))
 
 
+def test_no_bound_rules_out_a_match_that_warps_next_to_its_ends():
+    x = np.concatenate([np.full(30, 20), [0, 0, 5, 9, 5, 0, 0], np.full(30, 20)])
+    assert_array_equal(find([0, 5, 9, 9, 9, 5, 0], x, radius=1, max_distance=1), [[30], [37], [0]])
+
+
 @every_form
 @pytest.mark.parametrize("kind", ["walk", "noise", "integers"])
 def test_threads_and_shares_change_nothing(form, kind):

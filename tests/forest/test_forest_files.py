@@ -89,6 +89,14 @@ def test_a_damaged_table_is_refused_or_is_still_the_mean_of_sound_trees():
     assert {value for _, value in accepted} == {0, 1, -1, 0.5}
 
 
+def test_a_split_on_the_column_after_the_last_is_refused():
+    tree = ContinuousIntervalTree().fit(np.eye(2), [0, 1])
+    state = tree._state()
+    state["tables"]["nodes"][0, 0] = 2
+    with pytest.raises(ValueError, match="inconsistent"):
+        restored(tree, state)
+
+
 @pytest.mark.parametrize("leaf", [[1.5, -0.5], [0.5, 0.4], [np.nan, 1]])
 @pytest.mark.parametrize(
     "model", [TSFClassifier(n_estimators=1), ContinuousIntervalTree()], ids=repr

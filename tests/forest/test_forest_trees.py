@@ -192,6 +192,14 @@ def test_bad_input_is_refused():
             ContinuousIntervalTree(**{name: value}).fit(X, y)
 
 
+def test_a_value_on_the_threshold_goes_low_as_in_scikit_learn():
+    tree = grow(np.array([[0.0], [2.0]]), [10, 30])
+    threshold = tree.splits()[1]
+    queries = np.array([threshold, np.nextafter(threshold, 2)])
+    assert tree.outputs(queries).tolist() == [[10], [30]]
+    assert [tree.outputs(query[None]).item() for query in queries] == [10, 30]
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 def test_scikit_learns_checks():
     check_estimator(ContinuousIntervalTree())

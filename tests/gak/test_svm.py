@@ -53,6 +53,12 @@ def test_the_classifier_is_svc_on_the_tapered_kernel(n_classes, triangular, clas
     assert_array_equal(model.support_vectors_[3], X[model.support_[3]])
 
 
+def test_a_margin_of_zero_votes_for_the_first_class_as_in_scikit_learn():
+    scores = np.empty((1, 3))
+    native.score(np.zeros((1, 3)), np.ones(3, np.intp), np.ones((3, 2)), np.zeros(3), scores)
+    assert_array_equal(scores, [[2, 1, 0]])
+
+
 def test_the_regressor_is_svr_on_the_kernel():
     (X, y), (queries, _) = make_waves(5), make_waves(5, seed=1)
     svr = SVR(C=3, epsilon=0.3, kernel="precomputed", tol=1e-8).fit(gak_matrix(X, sigma=4), y)

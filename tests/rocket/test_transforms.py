@@ -9,8 +9,9 @@ import tsrust
 from catalog import name_of
 from reference import rocket as slow
 from strategies import collections, make_series
-from tsrust._native import runtime
+from tsrust._native import rocket, runtime
 from tsrust._rocket.convolutions import Convolutions
+from tsrust._runtime.threads import Run
 
 SMALL = [tsrust.MiniRocket(840), tsrust.MultiRocket(336), tsrust.Hydra(8, 8)]
 EACH = pytest.mark.parametrize("transformer", SMALL, ids=name_of)
@@ -87,6 +88,8 @@ def test_dilations_grow_until_a_kernel_spans_the_series():
     sizes = [34, 19, 15, 8, 12, 4, 8, 7, 3, 3, 3, 3]
     assert layout(tsrust.MiniRocket(), walks(1, 100)) == [list(range(1, 13)), sizes]
     assert layout(tsrust.MiniRocket(), walks(1, 25))[0] == [1, 2, 3]
+    assert layout(tsrust.MiniRocket(4 * 84), walks(1, 513))[0] == [1, 4, 16, 64]
+    assert layout(tsrust.Hydra(), walks(1, 128))[0] == [1, 2, 4, 8]
     assert layout(tsrust.Hydra(), walks(1, 129))[0] == [1, 2, 4, 8, 16]
     assert layout(tsrust.Hydra(), [*walks(30, 40), walks(9000)])[0] == [1, 2, 4]
 
@@ -139,6 +142,16 @@ def test_a_series_far_from_the_others_keeps_its_digits(transformer):
 def test_the_order_of_the_training_cases_changes_nothing(transformer):
     X = walks(9, 3, 40)
     assert_array_equal(*(fitted(transformer, data).transform(X) for data in (X, X[::-1])))
+
+
+def test_standardising_ignores_rounding_and_stops_at_three_deviations():
+    transforms = [fitted(tsrust.MiniRocket(84), walks(2, 20))._convolutions_.native]
+    table = np.full((2, 84), 0.5, np.float32)
+    table[1, :5] = [0.5 + 1e-6, 1, 1, 1, 1]
+    centers, gains = rocket.fit_and_standardize(transforms, table.copy(), Run())
+    table[0, :5] = [1, -1, 0.25, 1, 9]
+    rocket.standardize(transforms, centers, gains, table, Run())
+    assert_array_equal(table[0, :6], [0, -3, -2, 1, 3, 0])
 
 
 def test_features_are_per_unit_of_time():
