@@ -80,7 +80,9 @@ def test_requests_that_cannot_fit_are_refused_with_their_size():
 def test_working_memory_that_cannot_fit_is_refused_too(call):
     program = f"""
         import resource
-        resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9, 2 * 10**9))
+        # Free-threaded Python starts with a gigabyte more of address space.
+        taken = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (taken + 19 * 10**8,) * 2)
         tsrust.{call}
     """
     assert "TooLargeError" in run(program, OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="2")
