@@ -61,7 +61,7 @@ def mean_accuracies(names, folder):
     print_header("Data set", *(one.title for one in COMPARISONS))
     table = []
     for name in names:
-        data = load_set(name, folder) if folder else tsrust.datasets.fetch_ucr(name)
+        data = load_set(name, folder)
         table.append([one.accuracy(*data) for one in COMPARISONS])
         print_row(name, *table[-1])
     return np.mean(table, axis=0)

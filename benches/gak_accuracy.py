@@ -1,8 +1,8 @@
 """Print the test accuracy of GAKClassifier() beside an untuned machine and a full grid search.
 
-    python benches/gak_accuracy.py DATA [--sets NAME ...] [--skip NAME ...]
+    python benches/gak_accuracy.py [DATA] [--sets NAME ...]
 
-DATA holds the sets that archive.py describes. The untuned machine has C = 1 and Cuturi's sigma, on
+archive.py says where the sets come from. The untuned machine has C = 1 and Cuturi's sigma, on
 the series as they are. The grid has 7 sigmas and 6 values of C, on series resampled to their median
 length, and scikit-learn's GridSearchCV and SVC search it with 5 folds.
 """
@@ -20,6 +20,12 @@ from tables import print_header, print_row
 from tsrust import GAKClassifier, gak_matrix, gak_sigma
 from tsrust.preprocessing import Interpolate, Resample
 
+SETS = """
+    Adiac AllGestureWiimoteX ArrowHead BasicMotions Beef Car DodgerLoopDay ECG200 Epilepsy
+    FacesUCR GesturePebbleZ1 GunPoint Handwriting ItalyPowerDemand JapaneseVowels Libras
+    Lightning7 MedicalImages MoteStrain NATOPS OSULeaf PickupGestureWiimoteZ SmoothSubspace
+    SwedishLeaf Trace Wine
+"""
 SIGMA_FACTORS = 2.0 ** np.arange(-4, 3)
 COSTS = 10.0 ** np.arange(-1, 5)
 
@@ -50,14 +56,12 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("data", type=Path, help="the folder with sets/")
+    parser.add_argument("data", type=Path, nargs="?", help="a folder of sets")
     parser.add_argument("--sets", nargs="+", help="only these sets")
-    parser.add_argument("--skip", nargs="+", default=[], help="not these sets")
     arguments = parser.parse_args()
-    names = arguments.sets or sorted(path.stem for path in arguments.data.glob("sets/*.npz"))
     print_header("Data set", "Untuned", "Full grid", "Default")
     table = []
-    for name in (name for name in names if name not in arguments.skip):
+    for name in arguments.sets or SETS.split():
         table.append(accuracies(*load_set(name, arguments.data)))
         print_row(name, *table[-1])
     print_row("**Mean**", *np.mean(table, axis=0))

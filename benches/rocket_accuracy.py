@@ -1,36 +1,32 @@
 """Print RocketClassifier's test accuracy beside the published figures, as Markdown.
 
-    python benches/rocket_accuracy.py DATA
-    python benches/rocket_accuracy.py DATA --json POINTS.json
+    python benches/rocket_accuracy.py [DATA]
 
-DATA holds the sets that archive.py describes, and published.csv, with the columns dataset, drcif,
-minirocket, mr_hydra and hc2. The regressor runs on two sets that aeon installs. With --json,
-several models are instead fitted once on each published set, on one thread, and their accuracy and
-fit time are written to a file.
+archive.py says where the sets come from. The regressor runs on two sets that aeon installs.
 """
 
 import argparse
-import csv
-import json
-import time
-import warnings
 from pathlib import Path
 
 import numpy as np
 from sklearn.dummy import DummyRegressor
 from sklearn.metrics import log_loss, root_mean_squared_error
-from threadpoolctl import threadpool_limits
 
 import tsrust
 from archive import load_set
 from tables import print_header, print_row
 
 SEEDS = range(3)
+ONE_CHANNEL = """
+    ACSF1 Adiac ArrowHead Beef Car Computers CricketX ECG200 FacesUCR GunPoint ItalyPowerDemand
+    Lightning7 MedicalImages MoteStrain OSULeaf PhalangesOutlinesCorrect PigCVP SmoothSubspace
+    SwedishLeaf Trace Wine Worms
+"""
+MANY_CHANNELS = "BasicMotions Epilepsy Handwriting Libras NATOPS PenDigits"
+# The means over those sets of the accuracies that tsml-eval publishes.
 PUBLISHED = {
-    "drcif": "DrCIF",
-    "minirocket": "MiniRocket",
-    "mr_hydra": "MultiRocket-Hydra",
-    "hc2": "HIVE-COTE 2",
+    ONE_CHANNEL: "HIVE-COTE 2 0.8933, MultiRocket-Hydra 0.8903, MiniRocket 0.8856, DrCIF 0.8577",
+    MANY_CHANNELS: "HIVE-COTE 2 0.8925, DrCIF 0.8399",
 }
 UNEQUAL = [
     "AllGestureWiimoteX",
@@ -62,19 +58,13 @@ def print_table(titles, rows):
     print()
 
 
-def compare_with_published(folder, rows):
-    # Only DrCIF and HIVE-COTE 2 have published figures for the sets with many channels.
-    for has_all in (True, False):
-        chosen = [row for row in rows if all(row[key] for key in PUBLISHED) == has_all]
-        keys = [key for key in PUBLISHED if chosen and chosen[0][key]]
+def compare_with_published(folder):
+    def figures(name):
+        return name, accuracy_and_log_loss(tsrust.RocketClassifier, load_set(name, folder))
 
-        def figures(row, keys=keys):
-            data = load_set(row["dataset"], folder)
-            accuracy, loss = accuracy_and_log_loss(tsrust.RocketClassifier, data)
-            return row["dataset"], [accuracy, *(float(row[key]) for key in keys), loss]
-
-        if chosen:
-            print_table(["Rocket", *map(PUBLISHED.get, keys), "Log loss"], map(figures, chosen))
+    for names, published in PUBLISHED.items():
+        print_table(["Accuracy", "Log loss"], map(figures, names.split()))
+        print(f"Published: {published}\n")
 
 
 def compare_on_unequal_lengths(folder):
@@ -99,52 +89,15 @@ def compare_regressors():
         print_row(name, np.mean(errors[:-2]), *errors[-2:])
 
 
-def timed_points(folder, names):
-    from aeon.classification.convolution_based import MiniRocketClassifier
-
-    options = {"random_state": 0, "n_jobs": 1}
-    models = {
-        "RocketClassifier": tsrust.RocketClassifier(**options),
-        'RocketClassifier("minirocket")': tsrust.RocketClassifier("minirocket", **options),
-        "DrCIFClassifier": tsrust.DrCIFClassifier(**options),
-        "aeon's MiniRocketClassifier": MiniRocketClassifier(**options),
-    }
-    for name in names:
-        X, y, X_test, y_test = load_set(name, folder)
-        for title, model in models.items():
-            point = {"dataset": name, "n_channels": X.shape[1], "model": title}
-            try:
-                # aeon compiles at its first use.
-                model.fit(X[:4], np.arange(4) % 2)
-            except ValueError as error:
-                yield point | {"error": str(error)}
-                continue
-            start = time.perf_counter()
-            model.fit(X, y)
-            seconds = time.perf_counter() - start
-            yield point | {"fit_seconds": seconds, "accuracy": model.score(X_test, y_test)}
-
-
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("data", type=Path, help="the folder with published.csv and sets/")
-    parser.add_argument("--sets", nargs="+", help="only these published sets")
-    parser.add_argument("--json", type=Path, help="write accuracies and fit times here")
-    arguments = parser.parse_args()
-    with open(arguments.data / "published.csv", newline="") as file:
-        rows = list(csv.DictReader(file))
-    rows = [row for row in rows if not arguments.sets or row["dataset"] in arguments.sets]
-    if arguments.json:
-        with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-            points = list(timed_points(arguments.data, [row["dataset"] for row in rows]))
-        arguments.json.write_text(json.dumps(points, indent=1))
-        return
-    compare_with_published(arguments.data, rows)
-    if not arguments.sets:
-        compare_on_unequal_lengths(arguments.data)
-        compare_regressors()
+    parser.add_argument("data", type=Path, nargs="?", help="a folder of sets")
+    folder = parser.parse_args().data
+    compare_with_published(folder)
+    compare_on_unequal_lengths(folder)
+    compare_regressors()
 
 
 if __name__ == "__main__":

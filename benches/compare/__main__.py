@@ -44,7 +44,8 @@ def parse_arguments():
     parser = argparse.ArgumentParser(prog="benches/compare", description=__doc__)
     parser.add_argument("--sweep", action="store_true", help="time the untuned shapes instead")
     parser.add_argument("--rows", default="", help="only rows whose name matches this pattern")
-    parser.add_argument("--data", type=Path, help="a folder with further archive sets")
+    parser.add_argument("--data", type=Path, help="a folder of archive sets, not to download them")
+    parser.add_argument("--one-thread", action="store_true", help="do not time two threads")
     parser.add_argument("--avx2", action="store_true", help="also time tsrust held to AVX2")
     parser.add_argument("--before", help="also time the tsrust that is installed in this folder")
     parser.add_argument("--json", type=Path, help="also write every time to this file")
@@ -103,11 +104,7 @@ def run_row(workers, variants, row):
     print_header("Input", "tsrust", "Ratio", "Two threads", "Peers", "Remarks")
     records = []
     for label, make in row.inputs.items():
-        try:
-            arguments = make()
-        except FileNotFoundError:
-            print_row(label, "", "", "", "", "not run: needs --data")
-            continue
+        arguments = make()
         records.append(
             {"row": row.name, "input": label} | measure(workers, variants, row, arguments)
         )
@@ -131,6 +128,7 @@ def main():
         variants["before"] = Workers(PYTHONPATH=options.before)
     records = []
     for row in rows:
+        row.threaded &= not options.one_thread
         if re.search(options.rows, row.name):
             records += run_row(workers, variants, row)
             if options.json:
