@@ -19,6 +19,11 @@ pub mod runtime {
     }
 
     #[pyfunction]
+    fn available_cores() -> usize {
+        std::thread::available_parallelism().map_or(1, usize::from)
+    }
+
+    #[pyfunction]
     fn instruction_set() -> &'static str {
         InstructionSet::active().name()
     }

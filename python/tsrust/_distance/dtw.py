@@ -54,7 +54,8 @@ def dtw(
     1.414...
     """
     warping = DTW, check_band(window, radius), check_bool("independent", independent)
-    return pairwise.distance(*as_pair(x, y), warping)
+    first, second = as_pair(x, y)
+    return pairwise.distance(first, second, warping)
 
 
 def dtw_path(

@@ -8,6 +8,9 @@ from functools import cache
 from numbers import Integral
 from typing import Any, NamedTuple
 
+from tsrust._native import runtime
+
+_CAPS = ("OMP_NUM_THREADS", "LOKY_MAX_CPU_COUNT")
 # More threads than eight for each core only cost memory.
 _MAX_THREADS = 8 * (os.cpu_count() or 1)
 _BAR = "{l_bar}{bar}| {n_fmt}/{total_fmt} {unit} [{elapsed}<{remaining}]"
@@ -32,20 +35,22 @@ def count_threads(n_jobs: int | None) -> int:
 
 
 def _usable_cores() -> int:
-    cores = _count_cores(os.process_cpu_count(), os.environ.get("LOKY_MAX_CPU_COUNT"))
-    cap = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if cap.isdecimal() and int(cap):
-        return min(cores, int(cap))
-    # joblib sets that cap in its worker processes, but cannot in its worker threads.
+    cores = _count_cores(os.process_cpu_count())
+    if caps := [cap for cap in map(_environment_cap, _CAPS) if cap]:
+        return min(cores, *caps)
+    # joblib sets a cap in its worker processes, but cannot in its worker threads.
     return 1 if getattr(joblib_backend(), "nesting_level", 0) else cores
 
 
 @cache
-def _count_cores(*_settings: object) -> int:
-    """Ask joblib, which knows a container's quota. That reads files, so ask once a setting."""
-    import joblib
+def _count_cores(n_allowed: int | None) -> int:
+    """Rust's standard library knows a container's quota. It reads files, so it is asked once."""
+    return min(runtime.available_cores(), n_allowed or sys.maxsize)
 
-    return int(joblib.cpu_count())
+
+def _environment_cap(variable: str) -> int:
+    value = os.environ.get(variable, "").partition(",")[0].strip()
+    return int(value) if value.isdecimal() else 0
 
 
 def joblib_backend() -> Any:

@@ -15,7 +15,7 @@ _AXIS_NAMES = {
     CASE: r"id|series|(case|instance|trial|epoch|recording|subject|example)(s|_?id)?",
 }
 # No recording has so few points and four times as many channels, but a transposed one has.
-_A_HANDFUL = 16
+_A_HANDFUL, FEWEST_DOUBTED = 16, 4
 
 
 class ChannelsFirst(np.ndarray[Any, Any]):
@@ -27,7 +27,7 @@ def looks_transposed(n_channels: int, n_timepoints: int) -> bool:
 
     The widest archive sets pass: 200 channels of up to 22 points, and 963 of 144.
     """
-    return n_channels >= n_timepoints * (4 if n_timepoints <= _A_HANDFUL else 16)
+    return n_channels >= n_timepoints * (FEWEST_DOUBTED if n_timepoints <= _A_HANDFUL else 16)
 
 
 def role_of(axis_name: object) -> int | None:

@@ -10,7 +10,13 @@ from tsrust._native import runtime
 from tsrust._runtime.types import CollectionLike, Floats
 from tsrust._series import frames
 from tsrust._series.arrays import FLOAT64, as_array, as_floats
-from tsrust._series.axes import ChannelsFirst, is_data_array, looks_transposed, read_data_array
+from tsrust._series.axes import (
+    FEWEST_DOUBTED,
+    ChannelsFirst,
+    is_data_array,
+    looks_transposed,
+    read_data_array,
+)
 from tsrust._series.collection import Collection
 from tsrust._series.names import Names, positions_of
 
@@ -100,8 +106,14 @@ def as_pair(
     x: ArrayLike, y: ArrayLike, names: tuple[str, str] = ("x", "y")
 ) -> tuple[Floats, Floats]:
     """Convert two series that will be compared, with their named channels in one order."""
-    if type(x) is np.ndarray and x.ndim == 1:
-        return as_series(x, names[0]), as_series(y, names[1])
+    # A short pair takes a microsecond, so arrays that are ready cost no further call.
+    if (
+        type(x) is type(y) is np.ndarray
+        and x.dtype is y.dtype is FLOAT64
+        and (x.flags.carray and y.flags.carray and x.size and y.size)
+        and (x.ndim == y.ndim == 1 or (x.ndim == y.ndim == 2 and len(x) < FEWEST_DOUBTED))
+    ):
+        return x, y
     first, channels = as_named_series(x, names[0])
     second, _ = as_named_series(y, names[1], channels)
     is_doubtful = first.ndim == 2 and first.shape == second.shape and looks_transposed(*first.shape)
