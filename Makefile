@@ -12,7 +12,7 @@ export PYO3_PYTHON := $(abspath $(BIN))/python
 build: $(VENV)/.has-build
 	$(BIN)/maturin develop --release --quiet
 
-## Fit all four methods, on generated data or with TRAIN=<file> TEST=<file>.
+## Fit the five classifiers, on generated data or with TRAIN=<file> TEST=<file>.
 demo: build
 	$(BIN)/python examples/quickstart.py $(if $(TRAIN),"$(TRAIN)") $(if $(TEST),"$(TEST)")
 
