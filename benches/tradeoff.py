@@ -54,13 +54,13 @@ def measure(model, sets):
 def draw(points, n_sets, picture):
     figure, ax = plt.subplots(figsize=(7.5, 4.2), layout="constrained")
     for name, point in points.items():
-        colour = "#b3541e" if name.startswith("aeon") else "#1b4f7a"
+        colour, offset = ("#b3541e", (0, -15)) if name.startswith("aeon") else ("#1b4f7a", (0, 7))
         ax.scatter(*point, color=colour)
-        ax.annotate(name, point, (0, 7), textcoords="offset points", ha="center", color=colour)
+        ax.annotate(name, point, offset, textcoords="offset points", ha="center", color=colour)
     ax.set(xscale="log", xlabel=f"seconds to fit {n_sets} archive sets, on one core")
     ax.set_ylabel("mean test accuracy")
     ax.xaxis.set_major_formatter("{x:g}")
-    ax.margins(0.14)
+    ax.margins(0.18, 0.12)
     ax.spines[["top", "right"]].set_visible(False)
     figure.savefig(picture, dpi=100)
 
