@@ -23,7 +23,8 @@ autodoc_default_options = {
         ]
     ),
     "exclude-members": ", ".join(
-        f"set_{method}_request" for method in ["fit", "predict", "score", "transform"]
+        f"set_{method}_request"
+        for method in ["fit", "predict", "predict_proba", "score", "transform"]
     ),
 }
 napoleon_use_ivar = True
