@@ -24,7 +24,7 @@ autodoc_default_options = {
     ),
     "exclude-members": ", ".join(
         f"set_{method}_request"
-        for method in ["fit", "predict", "predict_proba", "score", "transform"]
+        for method in ["fit", "predict", "predict_log_proba", "predict_proba", "score", "transform"]
     ),
 }
 napoleon_use_ivar = True
